@@ -14,7 +14,7 @@ import workload
 from threadpoolctl import threadpool_limits
 
 import vision_sc as vs
-from vision_sc import _expression, _library
+from vision_sc import _library, _matrices
 from vision_sc.core import neighbors, parallel, ranks, scores
 from vision_sc.core.graph import FoldedGraph
 from vision_sc.core.null import NullDesign
@@ -37,7 +37,7 @@ def kernels(adata, library):
     workload.core_job(adata, library)
     n, rng, points = adata.n_obs, np.random.default_rng(0), adata.obsm["X_pca"]
     weights = adata.obsp["vision_neighbors_connectivities"]
-    expression = _expression.choose(adata, layer=None, use_raw=None, transform="auto")
+    expression = _matrices.choose(adata, layer=None, use_raw=None, transform="auto")
     matrix, graph = expression.matrix, FoldedGraph.of(weights)
     design = NullDesign.around(_library.Library.stored(adata).sets, 3000)
     sets = design.draw(np.flatnonzero(matrix.cells_per_gene >= n / 1000), rng)

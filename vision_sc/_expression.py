@@ -1,49 +1,33 @@
-"""Choose the expression matrix, and give it in blocks: in memory, backed or dask."""
+"""Give an expression matrix in blocks, log-normalised: from memory, a backed file or dask."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from . import _memory, _store
-from ._errors import InputError, not_found, warn
-from ._settings import logger, settings
+from . import _arrays, _memo, _memory
+from ._errors import InputError
+from ._settings import settings
 from .core import parallel
 from .core.matrix import MAX_TILE, GeneMajor, Rows, dense_rows
-from .core.stats import correlation
+from .core.values import LARGEST_LOG, kind_of
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
 Transform = Literal["auto", "none", "log1p", "normalize"]
 
-#: No logarithm of an expression value is this large: 2²⁵ is over 30 million.
-_LARGEST_LOG = 25
-_MIXED = (
+MIXED = (
     "seems to hold counts for some cells and logged values for others. Normalise them alike, or "
     "say how to treat all of them with transform=."
 )
-_TRANSFORM_OF = {"log": "none", "scaled": "none", "unlogged": "log1p", "counts": "normalize"}
-_KINDS = {
-    "log": "log-normalised values",
-    "counts": "counts",
-    "unlogged": "unlogged values",
-    "scaled": "scaled values",
-    "mixed": "both counts and logged values",
-}
-_DESCRIBED = {
-    "none": "used as they are",
-    "log1p": "logged (log1p)",
-    "normalize": "scaled to the median depth and logged (log1p)",
-}
 
 
 @dataclass
@@ -53,7 +37,7 @@ class Expression:
     adata: AnnData
     layer: str
     use_raw: bool
-    #: One of `Transform`; "auto" only until :func:`choose` has settled it.
+    #: One of `Transform`; "auto" only until `_matrices.choose` has settled it.
     transform: str = "auto"
     #: The depth that counts are scaled to. 0 stands for these cells' median.
     target_depth: float = 0.0
@@ -66,30 +50,18 @@ class Expression:
 
     @cached_property
     def var(self) -> pd.DataFrame:
-        return _store.in_memory((self.adata.raw if self.use_raw else self.adata).var)
+        return _arrays.in_memory((self.adata.raw if self.use_raw else self.adata).var)
 
     @cached_property
     def var_names(self) -> NDArray[np.object_]:
-        return _store.strings(self.var.index.tolist())
+        return _arrays.strings(self.var.index.tolist())
 
     @cached_property
     def kind(self) -> str:
-        """What the values look like: "log", "counts", "unlogged" or "scaled"."""
-        sample = self._sample
-        values = sample.data
-        if (values < 0).any() or self._divided_by_std():
-            return "scaled"
-        whole = values == np.rint(values)
-        if whole.all():
-            return "counts" if len(values) else "log"
-        starts = sample.indptr[:-1][np.diff(sample.indptr) > 0]
-        whole_cells = np.logical_and.reduceat(whole, starts)
-        if whole_cells.any() and values[~whole].max() < _LARGEST_LOG < values.max():
-            return "mixed"
-        if values.max() > _LARGEST_LOG:
-            return "counts" if whole.mean() > 0.8 else "unlogged"  # estimated counts have fractions
-        totals = np.add.reduceat(values.astype(np.float64), starts)
-        return "unlogged" if np.ptp(totals) < 1e-4 * totals.mean() else "log"
+        """What the values look like, as :func:`.core.values.kind_of` says."""
+        std = self.var.get("std")
+        is_number = std is not None and std.dtype.kind == "f"
+        return kind_of(self._sample, std.to_numpy() if is_number else None)
 
     @cached_property
     def totals(self) -> NDArray[np.float64]:
@@ -110,7 +82,7 @@ class Expression:
     def matrix(self) -> GeneMajor:
         """The log-normalised matrix, gene by gene. The steps of one call share it."""
         key = "matrix", self.layer, self.use_raw, self.transform, self.depth
-        return _store.once(self.adata, key, self._gene_major)
+        return _memo.once(self.adata, key, self._gene_major)
 
     def genes(self, columns: NDArray[np.integer]) -> NDArray[np.float32]:
         """Return a few genes as a genes × cells array, without keeping the others."""
@@ -121,7 +93,7 @@ class Expression:
         names = self.var_names.copy()
         if gene_symbols in self.var.columns:
             symbols = self.var[gene_symbols].astype(object).to_numpy(na_value="")
-            names[symbols != ""] = _store.strings(symbols[symbols != ""])
+            names[symbols != ""] = _arrays.strings(symbols[symbols != ""])
         return pd.Index(names, dtype=object)
 
     def sampled(self) -> tuple[NDArray[np.int64], GeneMajor]:
@@ -156,7 +128,7 @@ class Expression:
         if source is None or 0 in source.shape:
             raise InputError(f"{self.name} holds no expression. Name a layer, or use_raw=True.")
         if sparse.issparse(source):
-            return _store.once(adata, ("by cell", self.name), source.tocsr)
+            return _memo.once(adata, ("by cell", self.name), source.tocsr)
         return source
 
     @property
@@ -204,11 +176,11 @@ class Expression:
         if low < 0 and not negatives and (self.transform != "none" or self.kind != "scaled"):
             remedy = "Expression cannot be negative: name a layer of counts or of logged counts."
             raise self._bad_value(rows, span, rows.values < 0, remedy)
-        if self.judged and self.kind == "log" and high > _LARGEST_LOG:
-            raise self._bad_value(rows, span, rows.values > _LARGEST_LOG, f"It {_MIXED}")
+        if self.judged and self.kind == "log" and high > LARGEST_LOG:
+            raise self._bad_value(rows, span, rows.values > LARGEST_LOG, f"It {MIXED}")
         fractions = self.judged and self.kind == "counts" and (rows.values[::101] % 1).any()
         if fractions and not (self._sample.data % 1).any():
-            raise self._bad_value(rows, span, rows.values % 1 > 0, f"It {_MIXED}")
+            raise self._bad_value(rows, span, rows.values % 1 > 0, f"It {MIXED}")
         return rows
 
     def _bad_value(
@@ -220,83 +192,6 @@ class Expression:
             f"{self.name} holds values such as {rows.values[at]:g}, for cell {cell!r} and gene "
             f"{self.var.index[rows.genes[at]]!r}. {remedy}".replace("as nan", "as NaN")
         )
-
-    def _divided_by_std(self) -> bool:
-        """Recognise `scale(zero_center=False)`, which leaves no negative value.
-
-        Genes that vary little have small non-zero values before it, and large ones after it.
-        """
-        if "std" not in self.var.columns or self.var["std"].dtype.kind != "f":
-            return False
-        std, n_detected = self.var["std"].to_numpy(), self._sample.getnnz(axis=0)
-        genes = (n_detected > 0) & (std > 0)
-        typical = np.ravel(self._sample.sum(axis=0))[genes] / n_detected[genes]
-        if genes.sum() < 10:
-            return False
-        return bool(correlation(np.log(typical)[:, None], np.log(std[genes])[:, None]) < -0.5)
-
-
-def choose(
-    adata: AnnData, *, layer: str | None, use_raw: bool | None, transform: Transform
-) -> Expression:
-    """Settle which matrix to use and how to transform it, and log the choice."""
-    if transform not in get_args(Transform):
-        raise not_found("transform", transform, get_args(Transform))
-    if layer is not None and use_raw:
-        raise InputError(f"layer={layer!r} and use_raw=True name two matrices. Give one of them.")
-    if layer is not None and layer not in adata.layers:
-        raise not_found("layer", layer, filter(None, adata.layers))
-    if use_raw and adata.raw is None:
-        raise InputError("use_raw=True, but this AnnData has no .raw. Leave use_raw out.")
-
-    chosen = Expression(adata, layer or "", bool(use_raw))
-    free_choice = layer is None and use_raw is None and transform == "auto"
-    if free_choice and chosen.kind == "scaled":
-        raw = Expression(adata, "", use_raw=True)
-        if adata.raw is None or raw.kind == "scaled":
-            raise InputError(
-                "X is scaled (z-scores or residuals), and there is no unscaled .raw. Signatures "
-                "need counts or log-normalised values: name them with layer=, or pass "
-                "transform='none' to score X as it is."
-            )
-        logger.info("X is scaled, so .raw is used.")
-        chosen = raw
-    if transform == "auto" and chosen.kind == "mixed":
-        raise InputError(f"{chosen.name} {_MIXED}")
-    if transform == "auto" and chosen.kind == "scaled":
-        warn(f"{chosen.name} is scaled. Scores are meant for counts or log-normalised values.")
-    chosen.transform = _TRANSFORM_OF[chosen.kind] if transform == "auto" else transform
-    chosen.judged = transform == "auto"
-    message = (
-        f"Expression: {chosen.name} has {len(chosen.var):,} genes and {_KINDS[chosen.kind]}; "
-        f"they are {_DESCRIBED[chosen.transform]}."
-    )
-    _store.once(adata, message, lambda: logger.info(message))
-    return chosen
-
-
-def candidates(adata: AnnData, record: _store.Record) -> Iterator[Expression]:
-    """Give the usable matrices that have the genes of a stored choice, likeliest first."""
-    places = [(record["layer"], bool(record["use_raw"])), ("", True), ("", False)]
-    places += [(layer, False) for layer in adata.layers if layer]
-    for layer, use_raw in dict.fromkeys(places):
-        if (layer and layer not in adata.layers) or (use_raw and adata.raw is None):
-            continue
-        one = Expression(adata, layer, use_raw, record["transform"], float(record["depth"]))
-        if _store.digest(one.var.index) != record["genes"]:
-            continue
-        if one.kind != record["kind"]:
-            if one.kind in ("scaled", "mixed"):
-                continue
-            one.transform = _TRANSFORM_OF[one.kind]
-        yield one
-
-
-def describe(expression: Expression) -> _store.Record:
-    """Return what :func:`candidates` needs to find a matrix again."""
-    fields = "layer", "use_raw", "transform", "kind", "depth"
-    record = {field: getattr(expression, field) for field in fields}
-    return record | {"genes": _store.digest(expression.var.index)}
 
 
 def _read_rows(source: Any, span: slice) -> Rows:
@@ -311,7 +206,7 @@ def _read_rows(source: Any, span: slice) -> Rows:
         parts = [source[:, genes][span] for genes in parallel.spans(source.shape[1], 1024)]
         block = sparse.hstack(parts)
     else:
-        block = _store.in_memory(source[span])
+        block = _arrays.in_memory(source[span])
     if not sparse.issparse(block):
         return dense_rows(np.asarray(block))
     block = block.tocsr()

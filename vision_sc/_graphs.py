@@ -1,4 +1,4 @@
-"""Store graphs of cells, and find the one to test on: current, whole and row-normalised."""
+"""Keep the graphs of an AnnData in step with its cells, and give the one to test on."""
 
 from __future__ import annotations
 
@@ -11,19 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from . import _memory, _spaces, _store, pp
-from ._errors import InputError, StaleError, not_found
+from . import _arguments, _arrays, _memo, _memory, _other_graphs, _results, _spaces, _store, pp
+from ._errors import InputError, not_found
 from ._settings import logger
-from .core.graph import FoldedGraph, row_normalised
-from .core.neighbors import default_k, gaussian_weights
+from .core.graph import FoldedGraph
+from .core.neighbors import default_k
+from .core.weights import gaussian_weights, linked
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
 #: Larger graphs are stored without their distances, which would double their size.
 MAX_DISTANCES = 100_000_000
-_DEPENDENT = ["autocorr_signatures", "autocorr_obs", "autocorr_proteins"]
-_DEPENDENT += ["modules", "audit", "stability"]
 
 
 @dataclass
@@ -36,10 +35,7 @@ class Graph:
     @cached_property
     def cells(self) -> NDArray[np.bool_]:
         """The cells that have an edge. The others sit out."""
-        linked = np.diff(self.weights.indptr) > 0
-        if not linked.all():
-            linked[self.weights.indices] = True
-        return np.asarray(linked)
+        return linked(self.weights)
 
     @cached_property
     def folded(self) -> FoldedGraph:
@@ -52,9 +48,7 @@ def choose_k(n_neighbors: int | None, n_cells: int) -> int:
     if n_cells < 5:
         raise InputError(f"A graph needs at least 5 cells, and there are {n_cells}.")
     k = default_k(n_cells) if n_neighbors is None else n_neighbors
-    if not isinstance(k, int | np.integer) or not 1 <= k < n_cells:
-        raise InputError(f"n_neighbors={k!r} must be a whole number from 1 to {n_cells - 1:,}.")
-    edges = n_cells * int(k)
+    edges = n_cells * _arguments.count(k, "n_neighbors", most=n_cells - 1)
     _memory.require(
         14 * edges + 8 * edges * (edges <= MAX_DISTANCES),
         f"A graph of {n_cells:,} cells with {k:,} neighbours each",
@@ -132,8 +126,8 @@ def resolve(
     else:
         raise not_found("graph", key, [*registered, *adata.obsp])
 
-    weights = _store.in_memory(adata.obsp[_registered(adata)[key]]).tocsr()
-    return _store.once(adata, ("graph", key, _identity(weights)), lambda: Graph(key, weights))
+    weights = _arrays.in_memory(adata.obsp[_registered(adata)[key]]).tocsr()
+    return _memo.once(adata, ("graph", key, _identity(weights)), lambda: Graph(key, weights))
 
 
 def space_of_neighbors(adata: AnnData) -> tuple[str | None, int | None]:
@@ -170,7 +164,7 @@ def _registered(adata: AnnData) -> dict[str, str]:
 
 def _identity(weights: sparse.csr_matrix) -> str:
     step = max(1, weights.nnz // 10_000)
-    return _store.digest(weights.indptr.astype(np.int64), weights.data[::step])
+    return _arrays.digest(weights.indptr.astype(np.int64), weights.data[::step])
 
 
 def _remember(
@@ -179,12 +173,12 @@ def _remember(
     """Store what is known of a graph. If it is not the one before, that one's results go."""
     before, identity = _store.find(adata, section, key), _identity(weights)
     if before is None or before["identity"] != identity:
-        _store.drop(adata, _DEPENDENT, key)
+        _results.drop_made_from(adata, "graph", key)
     _store.write(adata, section, record | {"identity": identity, "n_edges": weights.nnz}, key)
 
 
 def _is_current(adata: AnnData, key: str, record: _store.Record) -> bool:
-    weights = _store.in_memory(adata.obsp.get(_registered(adata).get(key, "")))
+    weights = _arrays.in_memory(adata.obsp.get(_registered(adata).get(key, "")))
     if getattr(weights, "nnz", 0) != record["n_edges"] or _spaces.has_changed(adata, record):
         return False
     space = record.get("use_rep"), record.get("n_pcs")
@@ -194,36 +188,6 @@ def _is_current(adata: AnnData, key: str, record: _store.Record) -> bool:
 
 
 def _theirs(adata: AnnData, key: str, matrix: str, neighbors_key: str | None) -> Graph:
-    """Take a graph that another tool made, with its own weights."""
-    if matrix not in adata.obsp:
-        raise not_found("obsp key", matrix, adata.obsp)
-    stored = sparse.csr_matrix(_store.in_memory(adata.obsp[matrix]))
-    if not np.isfinite(stored.data).all() or stored.data.min(initial=0) < 0:
-        raise InputError(f"obsp[{matrix!r}] holds negative or non-finite weights. Mend them.")
-    graph = Graph(key, row_normalised(stored))
-    if graph.cells.sum() < 5:
-        raise InputError(f"obsp[{matrix!r}] links fewer than 5 cells. Name another graph.")
-    if _is_thinned(adata, graph, neighbors_key):
-        raise StaleError(
-            f"obsp[{matrix!r}] was built for more cells, and subsetting has thinned it. Build it "
-            "again for these cells (sc.pp.neighbors), or leave it out to use the latent space."
-        )
-    _remember(adata, "seen_graphs", key, graph.weights, {"n_cells": adata.n_obs})
-    return graph
-
-
-def _is_thinned(adata: AnnData, graph: Graph, neighbors_key: str | None) -> bool:
-    degrees = np.diff(graph.weights.indptr)
-    entry = adata.uns.get(neighbors_key, {})
-    params = entry.get("params", {})
-    if "n_neighbors" in params and params.get("knn", True) and "coord_type" not in params:
-        # scanpy counts the cell itself, and stores as many distances for every cell.
-        distances = _store.in_memory(adata.obsp.get(entry.get("distances_key", "distances")))
-        listed = np.diff(distances.tocsr().indptr) if sparse.issparse(distances) else degrees
-        return bool(np.maximum(listed, degrees).min() < np.ravel(params["n_neighbors"])[0] - 1)
-    seen = _store.find(adata, "seen_graphs", graph.key)
-    if seen and seen["n_cells"] > adata.n_obs:
-        return bool(degrees.mean() < 0.9 * seen["n_edges"] / seen["n_cells"])
-    # squidpy states a number of neighbours, which cells at the edge of a grid fall short of.
-    counted = "coord_type" in params and params.get("radius") is None
-    return bool(counted and degrees.mean() < 0.7 * params.get("n_neighbors", 0))
+    weights = _other_graphs.weights(adata, key, matrix, neighbors_key)
+    _remember(adata, _other_graphs.SEEN, key, weights, {"n_cells": adata.n_obs})
+    return Graph(key, weights)

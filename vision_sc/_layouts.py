@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import random
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from . import _models
-from ._errors import TooLargeError, not_found
+from . import _arguments, _models, _store
+from ._errors import TooLargeError
 from .core import lineage
 from .core.geodesic import Network
+from .core.seeds import seeded_igraph
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -42,14 +42,12 @@ def trajectory_layout(
     adata: AnnData,
     *,
     method: TrajectoryMethod = "auto",
-    key: str = "vision_trajectory",
+    key: str = _store.TRAJECTORY,
     jitter: float = 1.0,
     rng: int | np.random.Generator | None = 0,
 ) -> Layout:
     """Lay the milestones out with igraph, and scatter the cells along their edges."""
-    methods = get_args(TrajectoryMethod)
-    if method not in methods:
-        raise not_found("layout", method, methods)
+    _arguments.choice(method, "layout", TrajectoryMethod)
     random_source = np.random.default_rng(rng)
     model, (cell, edge, fraction) = _models.trajectory(adata, key)
     network = model.network
@@ -81,14 +79,12 @@ def tree_layout(
     adata: AnnData,
     *,
     method: Literal["radial", "rectangular"] = "radial",
-    key: str = "vision_tree",
+    key: str = _store.TREE,
 ) -> Layout:
     """Lay the tree out with its leaves evenly spaced, in the order of the Newick text.
 
     In the rectangular layout, x is the distance from the root and y the leaf's number.
     """
-    if method not in ("radial", "rectangular"):
-        raise not_found("layout", method, ["radial", "rectangular"])
     tree = _models.tree(adata, key)
     parent, depth, is_leaf = tree.parent[1:], tree.depth(), tree.cell >= 0
     n_leaves = lineage.sum_up(tree.parent, is_leaf.astype(np.float64))
@@ -131,14 +127,11 @@ def _milestones(network: Network, method: str, rng: np.random.Generator) -> NDAr
     graph = igraph.Graph(np.column_stack(network[:2]).tolist(), edge_attrs={"length": length})
     graph.simplify(combine_edges="min")
     part, boxes = network.parts(), []
-    igraph.set_random_number_generator(random.Random(int(rng.integers(2**62))))
-    try:
+    with seeded_igraph(int(rng.integers(2**62))):
         for number, root in enumerate(network.roots()):
             members = np.flatnonzero(part == number)
             xy = _part(graph.subgraph(members), int(np.searchsorted(members, root)), method)
             boxes.append((members, xy - complex(xy.real.min(), xy.imag.max())))
-    finally:
-        igraph.set_random_number_generator(random)
 
     places = np.empty(len(part), complex)
     width = np.sqrt(sum((xy.real.max() + 1) * (1 - xy.imag.min()) for _, xy in boxes))

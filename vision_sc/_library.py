@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from . import _genes, _store
-from ._errors import InputError, NotFoundError, not_found, some, warn
-from ._settings import logger
+from . import _arguments, _store
+from ._errors import NotFoundError, not_found
 from .core.scores import GeneSets
 from .io._signature import Signature
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
-    from ._expression import Expression
 
 #: Why a listed gene is not a member, by the code stored for it.
 GENE_REASONS = (
@@ -31,7 +28,7 @@ GENE_REASONS = (
     "listed twice",
     "both up and down",
 )
-_MEMBER, _ABSENT, _UNDETECTED, _REPEATED, _CONTRADICTED = range(5)
+MEMBER, ABSENT, UNDETECTED, REPEATED, CONTRADICTED = range(5)
 
 
 @dataclass
@@ -83,7 +80,7 @@ class Library:
     @cached_property
     def is_member(self) -> NDArray[np.bool_]:
         """The entries that enter a score."""
-        return np.asarray((self.status == _MEMBER) & self.used[self.owner])
+        return np.asarray((self.status == MEMBER) & self.used[self.owner])
 
     @cached_property
     def sets(self) -> GeneSets:
@@ -93,7 +90,7 @@ class Library:
 
     def count(self, sign: int = 0) -> NDArray[np.int64]:
         """Return each signature's number of matched genes, or of those with one sign."""
-        counted = (self.status == _MEMBER) & (self.sign != -sign)
+        counted = (self.status == MEMBER) & (self.sign != -sign)
         return np.bincount(self.owner[counted], minlength=len(self.names))
 
     def reasons(self) -> list[str]:
@@ -113,7 +110,7 @@ class Library:
 
     def columns(self, names: str | Iterable[str]) -> NDArray[np.intp]:
         """Return the places of signatures in the score matrix."""
-        wanted = [names] if isinstance(names, str) else list(names)
+        wanted = _arguments.listed(names)
         places = np.asarray(self.scored.get_indexer(wanted))
         if (places < 0).any():
             name = wanted[places.argmin()]
@@ -129,113 +126,3 @@ class Library:
             name: Signature(tuple(listed[sign > 0]), tuple(listed[sign < 0]), description, source)
             for name, listed, sign, description, source in parts
         }
-
-
-def match(
-    signatures: Mapping[str, Signature],
-    expression: Expression,
-    *,
-    gene_symbols: str | None,
-    min_genes: int,
-    min_detected: float,
-) -> Library:
-    """Match every listed gene to the matrix, and log one summary."""
-    halves = [half for one in signatures.values() for half in (one.up, one.down)]
-    lengths = np.array([len(half) for half in halves], np.int64)
-    gene, vocabulary = pd.factorize(np.array(list(chain.from_iterable(halves)), dtype=object))
-    sign = np.repeat(np.tile(np.array([1, -1], np.int8), len(signatures)), lengths)
-    indptr = np.cumsum([0, *lengths.reshape(-1, 2).sum(axis=1)])
-
-    gene_symbols = _genes.symbol_column(expression, vocabulary, gene_symbols)
-    labels = expression.labels(gene_symbols)
-    if _genes.locate(expression, vocabulary, gene_symbols).max(initial=-1) < 0:
-        raise InputError(
-            f"No gene of the signatures is in {expression.name}. The signatures list "
-            f"{some(vocabulary)}; the matrix has {some(labels)}. Name the var column that holds "
-            "the same kind of ID with gene_symbols=, or convert the signatures."
-        )
-    detected = expression.matrix.cells_per_gene
-    column = _genes.locate(expression, vocabulary, gene_symbols, detected)
-    usable = usable_genes(expression, min_detected)
-    status = _statuses(indptr, column[gene], sign, usable)
-
-    library = Library(
-        names=_store.strings(signatures),
-        descriptions=_store.strings(one.description for one in signatures.values()),
-        sources=_store.strings(one.source for one in signatures.values()),
-        used=np.ones(len(signatures), bool),
-        indptr=indptr,
-        gene=gene.astype(np.int32),
-        sign=sign,
-        status=status,
-        vocabulary=vocabulary,
-        column=column,
-        var_names=np.where(column < 0, "", expression.var_names[column]),
-        symbols=np.where(column < 0, "", labels.to_numpy()[column]),
-        gene_symbols=gene_symbols,
-        min_genes=min_genes,
-        min_detected=min_detected,
-    )
-    library.used = library.count() >= min_genes
-    _report(library, expression)
-    return library
-
-
-def usable_genes(expression: Expression, min_detected: float) -> NDArray[np.bool_]:
-    """Tell which genes may be members of a signature, real or random."""
-    matrix = expression.matrix
-    return np.asarray(matrix.cells_per_gene >= min_detected * matrix.n_cells - 1e-9)
-
-
-def _statuses(
-    indptr: NDArray[np.int64],
-    column: NDArray[np.int32],
-    sign: NDArray[np.int8],
-    usable: NDArray[np.bool_],
-) -> NDArray[np.int8]:
-    status = np.select([column < 0, ~usable[column]], [_ABSENT, _UNDETECTED]).astype(np.int8)
-    # Two spellings may have met in one gene.
-    entries = np.flatnonzero(status == _MEMBER)
-    owner = np.searchsorted(indptr, entries, "right")
-    pair, distinct = pd.factorize(owner * len(usable) + column[entries])
-    if len(distinct) < len(entries):
-        status[entries[pd.Index(pair).duplicated()]] = _REPEATED
-        opposed = np.abs(np.bincount(pair, sign[entries])) < np.bincount(pair)
-        status[entries[opposed[pair]]] = _CONTRADICTED
-    return status
-
-
-def _report(library: Library, expression: Expression) -> None:
-    found = library.column >= 0
-    share = float(found[library.gene].mean())
-    summary = f"{share:.0%} of the listed genes are in {expression.name}"
-    if library.gene_symbols:
-        summary += f", by var[{library.gene_symbols!r}]"
-    spelled = (library.vocabulary != library.symbols) & (library.vocabulary != library.var_names)
-    if n_loose := int((found & spelled).sum()):
-        summary += f" ({n_loose:,} genes match only if case or version is ignored)"
-    summary += "."
-    advice = _cut_matrix_advice(expression) if share < 0.5 else ""
-    if not library.used.any():
-        raise InputError(
-            f"No signature has min_genes={library.min_genes} genes that are in the matrix and "
-            f"detected; the best has {library.count().max()}. {summary} {advice or ''}"
-            f"{'' if advice else 'Check the species and the gene IDs, or lower min_genes.'}"
-        )
-    logger.info(
-        f"Scoring {library.used.sum():,} of {len(library.names):,} signatures; "
-        f"vs.get.signatures accounts for each. {summary}"
-    )
-    if advice:
-        warn(f"Only {summary} {advice}")
-
-
-def _cut_matrix_advice(expression: Expression) -> str:
-    var, raw = expression.var, expression.adata.raw
-    n_raw = 0 if raw is None else raw.shape[1]
-    variable = "highly_variable" in var.columns and bool(var["highly_variable"].all())
-    if not variable and len(var) > 5000:
-        return ""
-    remedy = f"pass use_raw=True for {n_raw:,}" if n_raw > len(var) else "score before cutting it"
-    cause = "was cut to highly variable genes" if variable else "may be cut to variable genes"
-    return f"The matrix has {len(var):,} genes and {cause}: {remedy}."

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from . import _files, get, io, report
+from . import _files, _results, get, io, report
 from ._errors import InputError, some
 from ._settings import __version__
-from .io._cellxgene import gene_sets_path
+from .io._gene_sets import gene_sets_path
 from .report._page import INDEX, Report
 
 if TYPE_CHECKING:
@@ -24,14 +24,7 @@ REPORT_FILE, REPORT_FOLDER = "report.html", "report"
 _MANIFEST = ".vision_sc"
 #: Above this many cells the report is a folder, whose data load on demand.
 _MAX_CELLS_IN_FILE = 20_000
-_TABLES = [
-    *(
-        f"{a}_{k}"
-        for a in ("autocorr", "differential", "components")
-        for k in ("signatures", "obs", "proteins")
-    ),
-    *("signatures", "modules", "audit", "importance", "compare", "pools"),
-]
+_TABLES = [*_results.SECTIONS, "signatures", "pools"]
 
 
 def check(folder: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
@@ -100,7 +93,7 @@ def tables(adata: AnnData) -> dict[str, pd.DataFrame]:
     parts: dict[str, list[pd.DataFrame]] = {"signatures": [get.signatures(adata)]}
     for analysis, kind, key, reference, current in get.results(adata).itertuples(index=False):
         name = f"{analysis}_{kind}" if f"{analysis}_{kind}" in _TABLES else analysis
-        if not current or name not in _TABLES:
+        if not current:
             continue
         if analysis == "autocorr":
             table = get.autocorr(adata, kind, neighbors_key=key).assign(graph=key)

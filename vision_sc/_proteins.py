@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from . import _store
+from . import _arrays, _results, _store
 from ._errors import InputError, NotFoundError, not_found, some
 from ._variables import Numeric, Skipped, Variable, numeric, select
 
@@ -22,12 +22,10 @@ def store(adata: AnnData, source: str | AnnData | None) -> list[Numeric | Skippe
     """Keep the proteins of `source` with the results, and return those that are kept."""
     if source is not None:
         given = _read(adata, source)
-        identity = _store.digest(given.columns, given.to_numpy())
+        identity = _arrays.digest(given.columns, given.to_numpy())
         before = _store.find(adata, "proteins")
         if before is not None and before["identity"] != identity:
-            _store.drop(
-                adata, [f"{a}_proteins" for a in ("autocorr", "differential", "components")]
-            )
+            _results.drop_made_from(adata, "proteins")
         _store.set_obsm(adata, _store.PROTEINS, given.to_numpy())
         _store.write(adata, "proteins", {"names": given.columns, "identity": identity})
     if not exist(adata):
@@ -44,7 +42,7 @@ def table(adata: AnnData) -> pd.DataFrame:
     """Return the proteins that are kept with the results, as cells × proteins."""
     if not exist(adata):
         raise NotFoundError("No proteins were analysed. Pass proteins= to vs.tl.analyze.")
-    values = np.asarray(_store.in_memory(adata.obsm[_store.PROTEINS]))
+    values = np.asarray(_arrays.in_memory(adata.obsm[_store.PROTEINS]))
     return pd.DataFrame(values, adata.obs_names, _store.records(adata, "proteins")[-1]["names"])
 
 
@@ -59,13 +57,13 @@ def _read(adata: AnnData, source: Any) -> pd.DataFrame:
     if isinstance(source, str):
         if source not in adata.obsm:
             raise not_found("obsm key for proteins=", source, adata.obsm)
-        values = _store.in_memory(adata.obsm[source])
+        values = _arrays.in_memory(adata.obsm[source])
         names = getattr(values, "columns", [f"{source}_{i + 1}" for i in range(values.shape[1])])
     elif hasattr(source, "var_names"):
-        values, names = _store.in_memory(source.X)[_rows_of(adata, source)], source.var_names
+        values, names = _arrays.in_memory(source.X)[_rows_of(adata, source)], source.var_names
     else:
         raise InputError("proteins= takes an obsm key, or an AnnData of the same cells.")
-    names = pd.Index(_store.strings(names), dtype=object)
+    names = pd.Index(_arrays.strings(names), dtype=object)
     if names.has_duplicates:
         raise InputError(f"Proteins {some(names[names.duplicated()])} occur twice. Rename them.")
     if isinstance(values, pd.DataFrame):

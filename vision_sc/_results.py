@@ -1,11 +1,11 @@
-"""Look up a stored result, and make sure that it still holds."""
+"""Know which stored results there are, and which of them still hold."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, get_args
 
-from . import _spaces, _store, _variables
+from . import _arguments, _spaces, _store, _variables
 from ._errors import NotFoundError, StaleError, not_found
 
 if TYPE_CHECKING:
@@ -13,17 +13,30 @@ if TYPE_CHECKING:
 
 Kind = Literal["signatures", "obs", "proteins"]
 
-#: The tools whose results are tables. A section is named after one, and maybe a kind.
-_ANALYSES = (
-    *("autocorr", "differential", "components", "importance"),
-    *("modules", "audit", "compare", "stability"),
-)
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+#: The sections that hold tables, each named after its tool, and what each is computed from.
+SECTIONS = {
+    "audit": {"graph", "scores"},
+    "autocorr_obs": {"graph"},
+    "autocorr_proteins": {"graph", "proteins"},
+    "autocorr_signatures": {"graph", "scores"},
+    "compare": {"scores"},
+    "components_obs": set(),
+    "components_proteins": {"proteins"},
+    "components_signatures": {"scores"},
+    "differential_obs": set(),
+    "differential_proteins": {"proteins"},
+    "differential_signatures": {"scores"},
+    "importance": {"scores"},
+    "modules": {"graph", "scores"},
+    "stability": {"graph", "scores"},
+}
 
 
 def section_of(analysis: str, kind: str) -> str:
     """Return the section that holds an analysis of one kind of variable."""
-    if kind not in get_args(Kind):
-        raise not_found("kind", kind, get_args(Kind))
+    _arguments.choice(kind, "kind", Kind)
     return f"{analysis}_{kind}"
 
 
@@ -45,9 +58,14 @@ def read(
     return record
 
 
+def tested_graphs(adata: AnnData) -> list[str]:
+    """Return the names of the graphs that were tested, the latest last."""
+    return [str(record["key"][0]) for record in _store.records(adata, "tested")]
+
+
 def graph_key(adata: AnnData, neighbors_key: str | None) -> str:
     """Return the name of a graph that was tested: the given one, or the last."""
-    tested = [str(record["key"][0]) for record in _store.records(adata, "tested")]
+    tested = tested_graphs(adata)
     if not tested:
         raise NotFoundError("No graph has been tested. Run vs.tl.autocorr(adata) first.")
     if neighbors_key is not None and neighbors_key not in tested:
@@ -63,11 +81,16 @@ def on_graph(adata: AnnData, section: str, neighbors_key: str | None) -> _store.
     return read(adata, section, key, arguments=arguments)
 
 
-def listing(adata: AnnData) -> Iterator[tuple[str, _store.Record, bool]]:
-    """Give each stored result's section and record, and whether it still holds."""
-    for section in _store.sections(adata):
-        for record in _store.records(adata, section) if section.split("_")[0] in _ANALYSES else ():
+def listing(adata: AnnData) -> Iterator[tuple[str, _store.Record, StaleError | None]]:
+    """Give each stored result's section and record, and why it no longer holds, if so."""
+    for section in SECTIONS:
+        for record in _store.records(adata, section):
             try:
-                yield section, read(adata, section, tuple(record["key"])), True
-            except StaleError:
-                yield section, record, False
+                yield section, read(adata, section, tuple(record["key"])), None
+            except StaleError as error:
+                yield section, record, error
+
+
+def drop_made_from(adata: AnnData, source: str, key: str | None = None) -> None:
+    """Remove the results that were computed from the scores, the proteins, or one graph."""
+    _store.drop(adata, [name for name, sources in SECTIONS.items() if source in sources], key)

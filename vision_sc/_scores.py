@@ -10,7 +10,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from . import _expression, _library, _memory, _store
+from . import (
+    _arrays,
+    _matching,
+    _matrices,
+    _memo,
+    _memory,
+    _names,
+    _results,
+    _store,
+)
 from ._errors import StaleError, some, warn
 from ._expression import Expression
 from ._library import Library
@@ -25,11 +34,6 @@ if TYPE_CHECKING:
 #: At most this many signatures are copied into obs.
 MAX_COLUMNS = 100
 _RESCORE = "vs.tl.score(adata, signatures)"
-#: Results that no longer hold when the scores change.
-_DEPENDENT = [
-    *(f"{analysis}_signatures" for analysis in ("autocorr", "differential", "components")),
-    *("importance", "modules", "audit", "compare", "stability"),
-]
 
 
 @dataclass
@@ -55,7 +59,7 @@ def compute(
         f"Scoring {len(signatures):,} signatures in {adata.n_obs:,} cells",
         "Use fewer signatures, or pool the cells with vs.pp.micropool.",
     )
-    library = _library.match(
+    library = _matching.match(
         signatures,
         expression,
         gene_symbols=gene_symbols,
@@ -64,13 +68,13 @@ def compute(
     )
     values = core.score(expression.matrix, library.sets)
     checksums = _checksums(values)
-    identity = _store.digest(library.scored, checksums)
+    identity = _arrays.digest(library.scored, checksums)
     before = _store.find(adata, "signatures")
     if before is None or before["identity"] != identity:
-        _store.drop(adata, _DEPENDENT)
+        _results.drop_made_from(adata, "scores")
         _store.set_obs(adata, "scores", {})
     _store.set_obsm(adata, _store.SCORES, values)
-    record = library.record() | _expression.describe(expression)
+    record = library.record() | _matrices.describe(expression)
     _store.write(adata, "signatures", record | {"identity": identity, "checksums": checksums})
     if len(library.scored) <= MAX_COLUMNS:
         copy_to_obs(adata, library.scored)
@@ -79,17 +83,16 @@ def compute(
 def copy_to_obs(adata: AnnData, names: Iterable[str]) -> None:
     """Make these signatures, and no others, the ones that have an obs column."""
     scores, names = stored(adata), list(names)
-    theirs = set(adata.obs.columns) - set(_store.own_columns(adata, "scores"))
-    reserved = {_store.CLUSTERS, _store.POOL, _store.POOL_SIZE}
+    taken = set(adata.obs.columns) - set(_store.own_columns(adata, "scores"))
+    taken |= {_store.CLUSTERS, _store.POOL, _store.POOL_SIZE}
     columns, renamed = {}, []
     values = core.columns(scores.values, scores.library.columns(names))
     for name, row in zip(names, values, strict=True):
-        column = _store.column_name(name)
-        while column in theirs or column in columns or column in reserved:
-            column += "_"
+        column = _names.free(_store.column_name(name), taken)
         if column != _store.column_name(name):
             renamed.append(column)
         columns[column] = row
+        taken.add(column)
     if renamed:
         warn(f"Some names were taken in obs, so these scores went to {some(renamed)}.")
     _store.set_obs(adata, "scores", columns)
@@ -140,7 +143,7 @@ def find_matrix(adata: AnnData) -> tuple[Expression, bool]:
 
     def find() -> tuple[Expression, bool]:
         successor = None
-        for candidate in _expression.candidates(adata, record):
+        for candidate in _matrices.candidates(adata, record):
             if scores is not None and _reproduces(candidate, scores):
                 return candidate, True
             # Another layer may hold anything, so it counts only if it gives the same scores.
@@ -154,7 +157,7 @@ def find_matrix(adata: AnnData) -> tuple[Expression, bool]:
             )
         return successor, False
 
-    return _store.once(adata, ("scored", record["identity"], record["genes"]), find)
+    return _memo.once(adata, ("scored", record["identity"], record["genes"]), find)
 
 
 def options(library: Library) -> _store.Record:
@@ -186,7 +189,7 @@ def _checksums(values: NDArray[np.float32]) -> NDArray[np.uint32]:
 def _intact(adata: AnnData) -> Scores | None:
     """Return the scores, if every row is one that the stored library gave."""
     library, record = Library.stored(adata), _record(adata)
-    values = np.asarray(_store.in_memory(adata.obsm.get(_store.SCORES, ())))
+    values = np.asarray(_arrays.in_memory(adata.obsm.get(_store.SCORES, ())))
     if values.shape[1:] != library.scored.shape:
         return None
     rows = slice(None, None, max(1, len(values) // 20_000))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from . import _store
+from . import _arrays, _store, pp
 from ._errors import InputError, not_found
 
 if TYPE_CHECKING:
@@ -38,14 +38,19 @@ def key_of(adata: AnnData, name: str) -> str:
     raise not_found("obsm key", name, adata.obsm)
 
 
-def coordinates(adata: AnnData, name: str, n_dims: int | None = None) -> NDArray[np.floating]:
-    """Return the first `n_dims` columns of a space, checked to be finite numbers."""
-    key = key_of(adata, name)
-    stored = _store.in_memory(adata.obsm[key])
+def table(adata: AnnData, key: str) -> NDArray[Any]:
+    """Return an obsm entry as a dense cells × dimensions array."""
+    stored = _arrays.in_memory(adata.obsm[key])
     points = np.asarray(stored.toarray() if sparse.issparse(stored) else stored)
     if points.ndim > 2 or not points.size or points.dtype.kind not in "fiub":
         raise InputError(f"obsm[{key!r}] is not a table of numbers. Name a latent space.")
-    points = points.reshape(len(points), -1)
+    return points.reshape(len(points), -1)
+
+
+def coordinates(adata: AnnData, name: str, n_dims: int | None = None) -> NDArray[np.floating]:
+    """Return the first `n_dims` columns of a space, checked to be finite numbers."""
+    key = key_of(adata, name)
+    points = table(adata, key)
     if n_dims is not None and not 1 <= n_dims <= points.shape[1]:
         raise InputError(f"n_pcs={n_dims}, but obsm[{key!r}] has {points.shape[1]} dimensions.")
     points = points[:, :n_dims].astype(np.result_type(points, np.float32), copy=False)
@@ -77,10 +82,23 @@ def axis_names(key: str, n_dims: int) -> list[str]:
 def depends_on(adata: AnnData, key: str) -> _store.Record:
     """Return the fields by which :func:`has_changed` notices that a record is out of date."""
     rows = coordinates(adata, key)[:: max(1, adata.n_obs // 2000)]
-    return {"use_rep": key, "space": _store.digest(rows.astype(np.float32))}
+    return {"use_rep": key, "space": _arrays.digest(rows.astype(np.float32))}
 
 
 def has_changed(adata: AnnData, record: _store.Record) -> bool:
     """Tell whether the space that `record` was made on now holds other coordinates."""
     key = record.get("use_rep", "")
     return key in adata.obsm and depends_on(adata, key)["space"] != record["space"]
+
+
+def latent(
+    adata: AnnData, use_rep: str | None, n_pcs: int | None
+) -> tuple[str, int | None, NDArray[np.floating]]:
+    """Return a latent space's key, dimensions and coordinates. Adds one if there is none."""
+    if use_rep is None:
+        use_rep, usual = default_latent(adata)
+        n_pcs = usual if n_pcs is None else n_pcs
+    if use_rep is None:
+        pp.latent(adata)
+    key = key_of(adata, use_rep or _store.LATENT)
+    return key, n_pcs, coordinates(adata, key, n_pcs)

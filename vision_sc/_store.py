@@ -6,15 +6,14 @@ numbers, strings and arrays, and carries its own key and a digest of the cells i
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
 
+from . import _arguments, _arrays, _memo, _names
 from ._errors import InputError, NotFoundError, StaleError
 from ._settings import __version__
 from .core import parallel
@@ -22,7 +21,6 @@ from .core import parallel
 if TYPE_CHECKING:
     from anndata import AnnData
 
-T = TypeVar("T")
 Key = str | tuple[str, ...]
 Record = dict[str, Any]
 
@@ -40,14 +38,11 @@ CLUSTERS = "vision_leiden"
 POOL = "vision_pool"
 POOL_SIZE = "vision_pool_size"
 
-_memo: ContextVar[dict[Hashable, Any] | None] = ContextVar("memo", default=None)
-
 
 @contextmanager
 def editing(adata: AnnData, *, copy: bool = False, n_jobs: int | None = None) -> Iterator[AnnData]:
     """Give the AnnData to work on, and put it back as it was after any error or interrupt."""
-    if not hasattr(adata, "obsm"):
-        raise InputError(f"The first argument must be an AnnData, not a {type(adata).__name__}.")
+    _arguments.anndata(adata)
     if adata.isbacked and (copy or adata.is_view):
         raise InputError(
             "A backed AnnData cannot be copied, and a view of one cannot hold results. Work on the "
@@ -59,7 +54,7 @@ def editing(adata: AnnData, *, copy: bool = False, n_jobs: int | None = None) ->
         adata.uns = dict(adata.uns)  # makes it an object of its own; its parent stays as it is
     obs, slots = adata.obs, {name: dict(getattr(adata, name)) for name in ("obsm", "obsp", "uns")}
     try:
-        with parallel.threads(n_jobs), remembering():
+        with parallel.threads(n_jobs), _memo.remembering():
             _load_lazy_parts(adata)
             yield adata
     except BaseException:
@@ -73,65 +68,10 @@ def editing(adata: AnnData, *, copy: bool = False, n_jobs: int | None = None) ->
         raise
 
 
-@contextmanager
-def remembering() -> Iterator[None]:
-    """Let `once` keep its values until the outermost such block ends."""
-    outer = _memo.get()
-    token = _memo.set({} if outer is None else outer)
-    try:
-        yield
-    finally:
-        _memo.reset(token)
-
-
-def once(adata: AnnData, key: Hashable, compute: Callable[[], T]) -> T:
-    """Share a costly value between the steps of one call."""
-    memo = _memo.get()
-    if memo is None:
-        return compute()
-    if (id(adata), key) not in memo:
-        memo[id(adata), key] = adata, compute()  # holding adata keeps its id from being reused
-    return cast("T", memo[id(adata), key][1])
-
-
-def in_memory(value: Any) -> Any:
-    """Load an element of an AnnData that is backed or was read lazily."""
-    if isinstance(value, Mapping) and not hasattr(value, "to_memory"):
-        return {key: in_memory(item) for key, item in value.items()}
-    for method in ("to_memory", "compute"):
-        if hasattr(type(value), method):
-            return getattr(value, method)()
-    return value
-
-
-def seed(rng: int | np.random.Generator | None) -> int:
-    """Return a whole number that stands for `rng` and can be stored."""
-    if isinstance(rng, int | np.integer):
-        return int(rng)
-    return int(np.random.default_rng(rng).integers(2**31))
-
-
-def digest(*parts: Any) -> str:
-    """Return a short fingerprint of arrays and of sequences of names."""
-    hasher = hashlib.sha1(usedforsecurity=False)
-    for part in parts:
-        array = np.asarray(part)
-        if array.dtype.kind in "OUT":
-            hasher.update("\0".join(map(str, array.tolist())).encode(errors="replace"))
-        else:
-            hasher.update(np.ascontiguousarray(array).data)
-    return hasher.hexdigest()[:16]
-
-
-def strings(values: Iterable[object]) -> np.ndarray:
-    """Return an array of strings that every version of anndata can write."""
-    return np.array([str(value) for value in values], dtype=object)
-
-
 def write(adata: AnnData, section: str, record: Mapping[str, Any], key: Key = "") -> None:
     """Store `record`, in place of any under the same key. Lists become arrays."""
     flat = {name: _plain(value) for name, value in record.items()}
-    flat |= {"key": strings([key] if isinstance(key, str) else key), "cells": _cells(adata)}
+    flat |= {"key": _arrays.strings([key] if isinstance(key, str) else key), "cells": _cells(adata)}
     slots = _slots(adata, section)
     kept = {slot: old for slot, old in slots.items() if _key_of(old) != _as_tuple(key)}
     _put_section(adata, section, kept | {str(max(map(int, slots), default=-1) + 1): flat})
@@ -199,15 +139,19 @@ def set_graph(adata: AnnData, key: str, matrices: Mapping[str, Any], params: Rec
     adata.uns[key] = entry
 
 
-def set_obs(adata: AnnData, owner: str, columns: Mapping[str, Any]) -> None:
-    """Replace the obs columns that `owner` wrote before by `columns`, which hold no index."""
-    outdated = [*own_columns(adata, owner), *columns]
+def add_obs(adata: AnnData, columns: Mapping[str, Any], without: Iterable[str] = ()) -> None:
+    """Add or replace obs columns, which hold no index and count as the user's own."""
     new = pd.DataFrame(dict(columns), index=adata.obs.index)
-    obs = pd.concat([adata.obs.drop(columns=outdated, errors="ignore"), new], axis=1)
+    obs = pd.concat([adata.obs.drop(columns=[*without, *columns], errors="ignore"), new], axis=1)
     obs.attrs, obs.columns.name = adata.obs.attrs, adata.obs.columns.name
     adata.obs = obs
+
+
+def set_obs(adata: AnnData, owner: str, columns: Mapping[str, Any]) -> None:
+    """Replace the obs columns that `owner` wrote before by `columns`."""
+    add_obs(adata, columns, without=own_columns(adata, owner))
     if columns:
-        write(adata, "columns", {"names": strings(columns)}, owner)
+        write(adata, "columns", {"names": _arrays.strings(columns)}, owner)
     else:
         drop(adata, ["columns"], owner)
 
@@ -242,7 +186,7 @@ def forget_maps(adata: AnnData, *, keep: Iterable[object]) -> None:
 
 def column_name(name: str) -> str:
     """Return the obs column that stands for a user's name."""
-    return PREFIX + name.replace("/", "_")
+    return PREFIX + _names.storable(name)
 
 
 def _copies_a_score(adata: AnnData, column: object) -> bool:
@@ -258,10 +202,10 @@ def _load_lazy_parts(adata: AnnData) -> None:
         if isinstance(value, pd.DataFrame) and type(value) is not pd.DataFrame:
             adata.obsm[key] = pd.DataFrame(value)  # to_memory() leaves a view of the backed parent
     if not isinstance(adata.obs, pd.DataFrame):
-        adata.obs = in_memory(adata.obs)
-        adata.uns.update(in_memory(adata.uns))
+        adata.obs = _arrays.in_memory(adata.obs)
+        adata.uns.update(_arrays.in_memory(adata.uns))
         if SCORES in adata.obsm:
-            adata.obsm[SCORES] = in_memory(adata.obsm[SCORES])
+            adata.obsm[SCORES] = _arrays.in_memory(adata.obsm[SCORES])
 
 
 def _root(adata: AnnData) -> Mapping[str, Any]:
@@ -271,7 +215,7 @@ def _root(adata: AnnData) -> Mapping[str, Any]:
             f"uns[{UNS!r}] holds something else than our results. Rename or delete it."
         )
     if not isinstance(adata.obs, pd.DataFrame):
-        root = in_memory(root)
+        root = _arrays.in_memory(root)
         if UNS in adata.uns:
             adata.uns[UNS] = root  # read lazily: load it once, and not for every look-up
     if root["format"] > FORMAT:
@@ -294,7 +238,7 @@ def _put_section(adata: AnnData, section: str, slots: Record) -> None:
 
 
 def _cells(adata: AnnData) -> str:
-    return once(adata, "cells", lambda: digest(adata.obs_names))
+    return _memo.once(adata, "cells", lambda: _arrays.digest(adata.obs_names))
 
 
 def _as_tuple(key: Key) -> tuple[str, ...]:

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from . import _store
+from . import _arguments, _arrays, _store
 from ._errors import InputError, StaleError, not_found, some
+from .core.groups import Groups
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -36,7 +37,7 @@ class Numeric:
 
     @property
     def digest(self) -> str:
-        return _store.digest(np.nan_to_num(self.values.clip(-1e38, 1e38), nan=-3e38).astype("f4"))
+        return _arrays.digest(np.nan_to_num(self.values.clip(-1e38, 1e38), nan=-3e38).astype("f4"))
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,19 @@ class Categorical:
     def digest(self) -> str:
         """The same whatever the order of the categories."""
         rank = np.append(np.argsort(np.argsort(self.labels)), -1).astype(np.int32)
-        return _store.digest(np.sort(self.labels), rank[self.codes])
+        return _arrays.digest(np.sort(self.labels), rank[self.codes])
 
     def code(self, label: object) -> int:
         """Return the code of a label that a user gave."""
         if str(label) not in self.labels:
             raise not_found(f"group in obs[{self.name!r}] named", label, self.labels)
         return list(self.labels).index(str(label))
+
+    def groups(self, reference: object = None) -> Groups:
+        """Return the comparison of each label's cells with the rest, or with one label's."""
+        return Groups(
+            self.codes, len(self.labels), -1 if reference is None else self.code(reference)
+        )
 
 
 @dataclass(frozen=True)
@@ -79,16 +86,9 @@ class Skipped:
 Variable = Numeric | Categorical | Skipped
 
 
-def listed(names: str | Iterable[object] | None) -> list[str]:
-    """Return one name, several or none as a list of text, with each name once."""
-    if names is None:
-        return []
-    return [names] if isinstance(names, str) else list(dict.fromkeys(map(str, names)))
-
-
 def series(adata: AnnData, name: str) -> pd.Series:
     """Return an obs column by its name as text."""
-    obs = _store.in_memory(adata.obs)
+    obs = _arrays.in_memory(adata.obs)
     places = [place for place, column in enumerate(obs.columns) if str(column) == str(name)]
     if not places:
         raise not_found("obs column", name, obs.columns)
@@ -143,12 +143,18 @@ def select(adata: AnnData, names: str | Iterable[str] | None) -> list[Variable]:
     if names is None:
         ours = set(_store.own_columns(adata)) - {_store.CLUSTERS}
         names = [column for column in adata.obs.columns if column not in ours]
-    return [variable(adata, name) for name in listed(names)]
+    return [variable(adata, name) for name in _arguments.listed(names)]
 
 
 def labels(adata: AnnData, name: str, argument: str) -> Categorical:
     """Read a column that `argument` says holds labels, be they numbers."""
-    found = _categorical(name, series(adata, name))
+    column = series(adata, name)
+    found = _categorical(name, column)
+    fractions = column.dtype.kind == "f" and (column.dropna() % 1 != 0).any()
+    if fractions and len(found.labels) > found.present.sum() / 2:
+        raise InputError(
+            f"{argument}={name!r} holds measurements. Give a column of labels, or bin this one."
+        )
     if not 0 < len(found.labels) <= MAX_CATEGORIES:
         raise InputError(
             f"{argument}={name!r} has {len(found.labels):,} distinct values. Give a column of "
@@ -168,11 +174,18 @@ def grouping(adata: AnnData, name: str, argument: str = "groupby") -> Categorica
     return found
 
 
-def depends_on(groupings: Iterable[Categorical]) -> _store.Record:
+def groupings(adata: AnnData, groupby: str | Iterable[str] | None) -> list[Categorical]:
+    """Read the columns that `groupby` stands for. `None` takes every usable categorical one."""
+    if groupby is None:
+        return [v for v in select(adata, None) if isinstance(v, Categorical)]
+    return [grouping(adata, name) for name in _arguments.listed(groupby)]
+
+
+def depends_on(columns: Iterable[Categorical]) -> _store.Record:
     """Return the fields by which :func:`check_labels` notices that a record is out of date."""
-    groupings = list(groupings)
-    names, digests = [g.name for g in groupings], [g.digest for g in groupings]
-    return {"obs_columns": _store.strings(names), "obs_digests": _store.strings(digests)}
+    columns = list(columns)
+    names, digests = [c.name for c in columns], [c.digest for c in columns]
+    return {"obs_columns": _arrays.strings(names), "obs_digests": _arrays.strings(digests)}
 
 
 def check_labels(adata: AnnData, record: _store.Record, rerun: str) -> None:
@@ -204,5 +217,5 @@ def _categorical(name: str, column: pd.Series) -> Categorical:
         column = column.astype("category")
     column = column.cat.remove_unused_categories()
     # Categories such as 1 and "1" become one label.
-    merged, names = pd.factorize(_store.strings(column.cat.categories))
+    merged, names = pd.factorize(_arrays.strings(column.cat.categories))
     return Categorical(name, np.append(merged, -1)[column.cat.codes].astype(np.int32), names)

@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
 
-from vision_sc.core.graph import FoldedGraph, row_normalised
+from vision_sc.core.graph import FoldedGraph
 from vision_sc.core.groups import Groups
 from vision_sc.core.permutation import Shuffles, autocorrelation
 from vision_sc.core.scan import rows_of, scan
 from vision_sc.core.stats import chi_squared, correlation, fdr
+from vision_sc.core.weights import row_normalised
 
 
 def random_graph(n, degree, rng):

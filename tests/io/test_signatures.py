@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import vision_sc as vs
 from vision_sc._errors import InputError, MissingFileError, TooLargeError
-from vision_sc.io import _members, _rows
+from vision_sc.io import _members, _text
 
 RIGHT = {"IFN": (("ISG15", "MX1"), ("CCR7",)), "T cell": (("CD3E",), ())}
 GMT = "IFN_UP\tna\tISG15\tMX1\nIFN_DN\tna\tCCR7\nT cell\t\tCD3E\n"
@@ -97,7 +97,7 @@ def test_a_missing_path_is_not_a_gene(source):
 
 
 def test_limits(tmp_path, monkeypatch):
-    monkeypatch.setattr(_rows, "MAX_BYTES", 8000)
+    monkeypatch.setattr(_text, "MAX_BYTES", 8000)
     monkeypatch.setattr(_members, "MAX_SIGNATURES", 2)
     pd.DataFrame({"A": ["X"] * 300}).to_excel(tmp_path / "a.xlsx", index=False)
     packed = save(tmp_path, "a.gz", gzip.compress(b"X\n" * 5000))

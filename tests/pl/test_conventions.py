@@ -114,9 +114,9 @@ def test_show_follows_scanpy(autoshow, show, shown, awkward, monkeypatch):
 
 def test_showing_does_not_import_scanpy():
     code = (
-        "import sys, matplotlib.pyplot as plt; from vision_sc.pl import signature, _common;"
+        "import sys, matplotlib.pyplot as plt; from vision_sc.pl import signature, _canvas;"
         "plt.switch_backend('agg'); plt.show = lambda: print('scanpy' in sys.modules);"
-        "_common.Canvas(None).finish(None, False)"
+        "_canvas.Canvas(None).finish(None, False)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 

@@ -74,7 +74,7 @@ def test_numbers_can_be_named_as_labels(analysed):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"groupby": "pseudotime"}, "splits the cells into groups"),
+        ({"groupby": "pseudotime"}, "holds measurements"),
         ({"groupby": "condition", "reference": "ctl"}, "Did you mean 'ctrl'"),
         ({"reference": "ctrl"}, "needs one column"),
     ],

@@ -89,26 +89,6 @@ class FoldedGraph:
         return float(np.sqrt(np.maximum(numerator, 0) / (n * (n - 2) * (n - 3) * s0 * s0)))
 
 
-def row_normalised(weights: Any) -> sparse.csr_matrix:
-    """Return a float32 copy of a graph with no diagonal and with rows that sum to 1, or to 0."""
-    out = sparse.csr_matrix(weights, dtype=np.float64, copy=True)
-    out.data[out.indices == np.repeat(np.arange(out.shape[0]), np.diff(out.indptr))] = 0
-    out.eliminate_zeros()
-    out.data /= np.repeat(np.asarray(out.sum(axis=1)).ravel(), np.diff(out.indptr))
-    return out.astype(np.float32)
-
-
-def neighbour_labels(
-    weights: sparse.csr_matrix, codes: NDArray[np.int32], n_labels: int
-) -> NDArray[np.float64]:
-    """Return the paper's contingency table: each label's cells against their neighbours' labels.
-
-    Cells with a negative code sit out, and each cell's other neighbours share their weight.
-    """
-    indptr = weights.indptr.astype(np.int64)
-    return _neighbour_labels(indptr, weights.indices, weights.data, codes, n_labels)
-
-
 @kernel
 def _products(
     first: int,
@@ -252,26 +232,3 @@ def _fold(
         partners[: 4 * used].copy().reshape(used, 4),
         weights[: 4 * used].copy().reshape(used, 4),
     )
-
-
-@kernel
-def _neighbour_labels(
-    indptr: NDArray[np.int64],
-    indices: NDArray[np.integer],
-    data: NDArray[np.float32],
-    codes: NDArray[np.int32],
-    n_labels: int,
-) -> NDArray[np.float64]:
-    table = np.zeros((n_labels, n_labels))
-    for i in range(len(codes)):
-        edges = range(u64(indptr[i]), u64(indptr[i + 1]))
-        labelled = 0.0
-        for e in edges:
-            labelled += data[e] * (codes[u64(indices[e])] >= 0)
-        if codes[i] >= 0 and labelled > 0:
-            row, share = table[codes[i]], 1 / labelled
-            for e in edges:
-                label = codes[u64(indices[e])]
-                if label >= 0:
-                    row[u64(label)] += data[e] * share
-    return table

@@ -1,4 +1,4 @@
-"""Exact Euclidean neighbours, and the paper's weights for neighbours of any kind."""
+"""Exact Euclidean neighbours."""
 
 from __future__ import annotations
 
@@ -47,36 +47,10 @@ def nearest(
     return index, distance
 
 
-def gaussian_weights(indptr: NDArray[np.integer], distance: NDArray[np.float32]) -> None:
-    """Replace the distances of a CSR graph by exp(−d² / σ²), each row scaled to sum to 1.
-
-    σ is the row's largest distance. Where that is 0, the neighbours weigh the same.
-    """
-    bounds = indptr.astype(np.int64)
-    parallel.each(
-        lambda rows: _gaussian(bounds[rows.start : rows.stop + 1], distance),
-        parallel.spans(len(bounds) - 1, 4096),
-    )
-
-
 def as_graph(index: NDArray[np.int32], distance: NDArray[np.float32]) -> sparse.csr_matrix:
     """Wrap cells × k arrays of neighbours and distances as a CSR matrix, without a copy."""
     n, k = index.shape
     return sparse.csr_matrix((distance.ravel(), index.ravel(), np.arange(n + 1) * k), (n, n))
-
-
-@kernel
-def _gaussian(indptr: NDArray[np.int64], values: NDArray[np.float32]) -> None:
-    for i in range(len(indptr) - 1):
-        edges = range(u64(indptr[i]), u64(indptr[i + 1]))
-        sigma, total = np.float32(1e-30), 0.0
-        for e in edges:
-            sigma = max(sigma, values[e])
-        for e in edges:
-            values[e] = np.exp(-((values[e] / sigma) ** 2))
-            total += values[e]
-        for e in edges:
-            values[e] /= np.float32(total)
 
 
 @dataclass

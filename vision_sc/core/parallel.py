@@ -73,9 +73,11 @@ def run(
             yield result
 
 
-def each(function: Callable[[Item], object], items: Sequence[Item]) -> None:
+def each(
+    function: Callable[[Item], object], items: Sequence[Item], label: str | None = None
+) -> None:
     """Call `function` on each item, on threads, for what it writes."""
-    deque(run(function, items), maxlen=0)
+    deque(run(function, items, label), maxlen=0)
 
 
 def _on_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:

@@ -104,8 +104,7 @@ def search(
         scratch = heap, ties, shifts
         _search(atlas, span.start, span.stop, seeds, *scratch, indptr, index, distance, per_unit)
 
-    for _ in parallel.run(find, parallel.spans(n, max(1024, n // 128)), "Neighbours"):
-        pass
+    parallel.each(find, parallel.spans(n, max(1024, n // 128)), "Neighbours")
     return sparse.csr_matrix((distance, index, indptr), (n, n))
 
 

@@ -1,4 +1,4 @@
-"""Partition cells into small pools, and average over them."""
+"""Expression and proteins, pool by pool."""
 
 from __future__ import annotations
 
@@ -9,21 +9,7 @@ from scipy import sparse
 from . import parallel
 from .jit import kernel, u64
 from .matrix import GeneMajor, dense_rows
-from .order import bisect
-
-
-def split(
-    points: NDArray[np.floating], parts: NDArray[np.integer], size: int, rng: np.random.Generator
-) -> NDArray[np.int32]:
-    """Split each part by 2-means until no pool has more than `size` cells, and number the pools."""
-    pool, n_pools = np.empty(len(points), np.int32), 0
-    by_part = np.argsort(parts, kind="stable")
-    for members in np.split(by_part, np.flatnonzero(np.diff(parts[by_part])) + 1):
-        centred = points[members] - points[members].mean(axis=0)
-        order, bounds = bisect(np.ascontiguousarray(centred, np.float32), size, rng)
-        pool[members[order]] = n_pools + np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
-        n_pools += len(bounds) - 1
-    return pool
+from .stats import group_means
 
 
 def expression(matrix: GeneMajor, pool: NDArray[np.int32], log_base: float) -> sparse.csr_matrix:
@@ -45,19 +31,11 @@ def expression(matrix: GeneMajor, pool: NDArray[np.int32], log_base: float) -> s
     return sparse.vstack(list(blocks), format="csr").T.tocsr()
 
 
-def means(values: NDArray[np.number], pool: NDArray[np.integer]) -> NDArray[np.float64]:
-    """Average the rows of `values` by pool, leaving out what is not finite."""
-    finite = np.isfinite(values)
-    members = sparse.csr_matrix((np.ones(len(pool)), (pool, np.arange(len(pool)))))
-    counts = members @ finite
-    return np.asarray(members @ np.where(finite, values, 0) / np.where(counts, counts, np.nan))
-
-
 def coherence(values: NDArray[np.floating], pool: NDArray[np.integer]) -> NDArray[np.float64]:
     """Return each column's standard deviation in each pool over that in all cells."""
-    within = means((values - means(values, pool)[pool]) ** 2, pool)
+    within = group_means((values - group_means(values, pool)[pool]) ** 2, pool)
     everyone = np.zeros_like(pool)
-    overall = means((values - means(values, everyone)) ** 2, everyone)
+    overall = group_means((values - group_means(values, everyone)) ** 2, everyone)
     within[np.bincount(pool) < 2] = np.nan
     return np.asarray(np.sqrt(within / np.where(overall > 0, overall, np.nan)))
 

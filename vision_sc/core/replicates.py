@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse, special
+from scipy import special
 
 #: A comparison needs this many samples on each side.
 MIN_SAMPLES = 3
@@ -19,16 +19,6 @@ class Comparison(NamedTuple):
     statistics: NDArray[np.float64]
     #: Samples in the condition, in the reference, and in both if the test is paired.
     counts: tuple[int, int, int]
-
-
-def group_means(
-    values: NDArray[np.floating], group: NDArray[np.integer], n_groups: int
-) -> NDArray[np.floating]:
-    """Average the rows of `values` by `group`. Rows of group -1 sit out."""
-    rows = np.flatnonzero(group >= 0)
-    share = (1 / np.bincount(group[rows], minlength=n_groups)[group[rows]]).astype(values.dtype)
-    averaging = sparse.csr_matrix((share, (group[rows], rows)), (n_groups, len(values)))
-    return np.asarray(averaging @ values)
 
 
 def t_test(

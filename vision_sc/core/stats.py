@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from . import parallel
+from .jit import kernel, u64
 
 
 def fdr(pvalues: NDArray[np.floating]) -> NDArray[np.float64]:
@@ -71,3 +72,25 @@ def correlation(a: NDArray[np.floating], b: NDArray[np.floating]) -> NDArray[np.
     products /= np.sqrt(np.where(np.ptp(a, axis=0) > 0, squares_a, np.nan))[:, None]
     products /= np.sqrt(np.where(np.ptp(b, axis=0) > 0, squares_b, np.nan))
     return np.asarray(np.clip(products, -1, 1, out=products))
+
+
+def group_means(values: NDArray[np.number], group: NDArray[np.integer]) -> NDArray[np.float64]:
+    """Average the rows of `values` by `group`. Group -1 and what is not finite sit out."""
+    sums, counts = np.zeros((2, group.max() + 1, values.shape[1]))
+    floats = np.ascontiguousarray(values, np.result_type(values, np.float32))
+    _add_rows(floats, group.astype(np.int64), sums, counts)
+    return np.asarray(sums / np.where(counts, counts, np.nan))
+
+
+@kernel
+def _add_rows(
+    values: NDArray[np.floating],
+    group: NDArray[np.int64],
+    sums: NDArray[np.float64],
+    counts: NDArray[np.float64],
+) -> None:
+    for i in np.flatnonzero(group >= 0):
+        row, total, count = values[i], sums[group[i]], counts[group[i]]
+        for v in range(u64(len(row))):
+            total[v] += row[v] if np.isfinite(row[v]) else 0
+            count[v] += np.isfinite(row[v])

@@ -8,7 +8,7 @@ from anndata import AnnData
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._errors import InputError
+from .. import _arguments
 from ..core import parallel
 from ..io._signature import Signature
 
@@ -41,8 +41,8 @@ def simulate(
     >>> adata.shape, list(signatures)[:2]
     ((400, 2000), ['PROGRAM_0', 'RANDOM_0'])
     """
-    if n_cells < 1 or n_genes < 100:
-        raise InputError("A simulation needs at least 1 cell and 100 genes.")
+    _arguments.count(n_cells, "n_cells")
+    _arguments.count(n_genes, "n_genes", least=100)
     random = np.random.default_rng(rng)
     genes = np.array([f"G{i}" for i in range(n_genes)], dtype=object)
     abundance = random.normal(0, 1.7, n_genes)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from .. import _results, _store, _variables
+from .. import _arguments, _results, _store, _variables
 from .._library import Library
 from .._results import Kind
 from ..core.replicates import MIN_SAMPLES
@@ -61,7 +61,7 @@ def differential(
     rows = record["groups"] != against if against else np.ones(len(record["groups"]), bool)
     if groups is not None:
         column = _variables.grouping(adata, groupby)
-        codes = list(map(column.code, _variables.listed(groups)))
+        codes = list(map(column.code, _arguments.listed(groups)))
         rows &= np.isin(record["groups"], column.labels[codes])
     kept = _variables.unchanged(adata, record) if kind == "obs" else np.ones(len(names), bool)
 

@@ -8,20 +8,22 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
-from .. import _results, _scores
-from .._errors import StaleError, not_found
-from .._library import GENE_REASONS, Library
+from .. import _arguments, _results, _scores
+from .._errors import StaleError
+from .._library import GENE_REASONS, MEMBER, Library
 from ..core.scores import GeneSets, score
 
 if TYPE_CHECKING:
     from anndata import AnnData
+
+Part = Literal["up", "down"]
 
 
 def scores(
     adata: AnnData,
     names: str | Iterable[str] | None = None,
     *,
-    part: Literal["up", "down"] | None = None,
+    part: Part | None = None,
 ) -> pd.DataFrame:
     """Return the scores, as cells × signatures.
 
@@ -45,15 +47,14 @@ def scores(
     which = np.arange(len(library.scored)) if names is None else library.columns(names)
     if part is None:
         values = stored.values.take(which, axis=1)
-    elif part in ("up", "down"):
+    else:
+        _arguments.choice(part, "part", Part)
         sets = GeneSets.of((up if part == "up" else down, []) for up, down in library.sets[which])
         expression, same = _scores.find_matrix(adata)
         if not same:
             raise StaleError("The matrix changed after scoring. Run vs.tl.score again.")
         values = score(expression.matrix, sets)
         values[:, sets.sizes == 0] = np.nan
-    else:
-        raise not_found("part", part, ["up", "down"])
     return pd.DataFrame(values, adata.obs_names, library.scored[which], copy=False)
 
 
@@ -109,7 +110,7 @@ def genes(adata: AnnData, name: str) -> pd.DataFrame:
         "sign": library.sign[entries],
         "var_name": library.var_names[gene],
         "symbol": library.symbols[gene],
-        "used": status == 0,
+        "used": status == MEMBER,
         "reason": [GENE_REASONS[code] for code in status],
     }
     return pd.DataFrame(table, pd.Index(library.vocabulary[gene], name="gene"))

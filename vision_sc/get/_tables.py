@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .. import _proteins, _results, _spaces, _store, _variables
+from .. import _memo, _proteins, _results, _spaces, _store, _variables
 from .._errors import NotFoundError
 from .._library import Library
 from .._results import Kind
@@ -163,11 +163,11 @@ def results(adata: AnnData) -> pd.DataFrame:
     ['autocorr', 'obs', 'vision_neighbors']
     """
     rows = []
-    with _store.remembering():
-        for section, record, current in _results.listing(adata):
+    with _memo.remembering():
+        for section, record, stale in _results.listing(adata):
             analysis, _, kind = section.partition("_")
             key, reference = [*record["key"], record.get("reference", "")][:2]
-            rows.append((analysis, kind or "signatures", key, reference, current))
+            rows.append((analysis, kind or "signatures", key, reference, stale is None))
     return pd.DataFrame(rows, columns=["analysis", "kind", "key", "reference", "current"])
 
 

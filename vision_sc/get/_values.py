@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
 
-from .. import _expression, _genes, _proteins, _scores, _spaces, _store, _variables
-from .._errors import InputError, NotFoundError, StaleError, not_found
+from .. import (
+    _arguments,
+    _genes,
+    _proteins,
+    _shown_genes,
+    _spaces,
+    _store,
+    _variables,
+)
+from .._errors import InputError, NotFoundError, not_found
 from .._library import Library
 from ._signatures import scores
 
@@ -34,17 +43,14 @@ def values(adata: AnnData, name: str, kind: ValueKind | None = None) -> pd.Serie
     >>> vs.get.values(adata, "G7").attrs["kind"]
     'genes'
     """
-    names: dict[str, Iterable[object]] = {
+    names: dict[ValueKind, Iterable[object]] = {
         "signatures": Library.stored(adata).names if _store.find(adata, "signatures") else (),
         "obs": adata.obs.columns,
         "proteins": _proteins.table(adata).columns if _proteins.exist(adata) else (),
         "genes": (),
     }
-    if kind is not None and kind not in names:
-        raise not_found("kind", kind, names)
-    found: str | None = kind
-    if found is None:
-        found = next((k for k, known in names.items() if name in list(known)), "genes")
+    found = kind or next((k for k, known in names.items() if name in list(known)), "genes")
+    _arguments.choice(found, "kind", ValueKind)
     if found == "signatures":
         result = scores(adata, name)[name]
     elif found == "obs":
@@ -56,13 +62,10 @@ def values(adata: AnnData, name: str, kind: ValueKind | None = None) -> pd.Serie
     else:
         try:
             result = expression(adata, name)[name]
-        except InputError as error:
-            if kind is not None or not isinstance(error, NotFoundError):
+        except NotFoundError:
+            if kind is not None:
                 raise
-            matrix, gene_symbols = source(adata)
-            known = [one for some in names.values() for one in some] + list(
-                matrix.labels(gene_symbols)
-            )
+            known = chain(*names.values(), _shown_genes.find(adata).labels)
             raise not_found("signature, obs column, protein or gene", name, known) from None
     result.attrs["kind"] = found
     return result
@@ -79,13 +82,8 @@ def expression(adata: AnnData, genes: str | Iterable[str]) -> pd.DataFrame:
     >>> vs.get.expression(adata, ["G1", "G2"]).shape
     (400, 2)
     """
-    wanted = [genes] if isinstance(genes, str) else list(genes)
-    matrix, gene_symbols = source(adata, wanted)
-    labels = matrix.labels(gene_symbols)
-    columns = _genes.locate(matrix, wanted, gene_symbols)
-    if (columns < 0).any():
-        raise not_found("gene", wanted[columns.argmin()], labels)
-    namesakes = np.flatnonzero(labels.isin(labels[columns]))
+    wanted = _arguments.listed(genes)
+    matrix, gene_symbols, labels, namesakes = _shown_genes.find(adata, wanted)
     rows, detected = matrix.genes(namesakes), np.zeros(len(labels), np.int64)
     detected[namesakes] = 1 + np.count_nonzero(rows, axis=1)
     columns = _genes.locate(matrix, wanted, gene_symbols, detected)
@@ -111,20 +109,9 @@ def embedding(adata: AnnData, basis: str | None = None) -> pd.DataFrame:
     if basis is None:
         raise NotFoundError("There is no map in obsm. Run vs.tl.analyze or sc.tl.umap first.")
     key = _spaces.key_of(adata, basis)
-    points = np.asarray(_store.in_memory(adata.obsm[key]))
-    if points.ndim != 2 or points.shape[1] < 2:
+    points = _spaces.table(adata, key)
+    if points.shape[1] < 2:
         raise InputError(f"obsm[{key!r}] has fewer than two dimensions. Name another basis.")
     table = pd.DataFrame(points[:, :2], adata.obs_names, _spaces.axis_names(key, 2))
     table.attrs["basis"] = key
     return table
-
-
-def source(adata: AnnData, wanted: Iterable[str] = ()) -> tuple[_expression.Expression, str]:
-    """Return the matrix that genes are shown from, and the var column of its symbols."""
-    if _store.find(adata, "signatures") is not None:
-        try:
-            return _scores.find_matrix(adata)[0], Library.stored(adata).gene_symbols
-        except StaleError:
-            pass  # the scored matrix is gone, but genes can still be shown from what is left
-    matrix = _expression.choose(adata, layer=None, use_raw=None, transform="auto")
-    return matrix, _genes.symbol_column(matrix, _store.strings(wanted), None)

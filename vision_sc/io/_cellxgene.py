@@ -1,9 +1,7 @@
-"""Write an h5ad that cellxgene opens, and its gene sets."""
+"""Write an h5ad that cellxgene opens."""
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,22 +9,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .. import _scores, _store, get
+from .. import _arrays, _memo, _names, _store, get
 from .._errors import InputError, NotFoundError, StaleError
 from .._files import whole, write_csv
 from .._settings import logger
 from . import _mend
+from ._gene_sets import gene_sets, gene_sets_path
 
 if TYPE_CHECKING:
     from anndata import AnnData
-
-#: The gene-sets file holds this many signatures at most, the strongest first.
-MAX_GENE_SETS = 100
-
-
-def gene_sets_path(path: str | PathLike[str]) -> Path:
-    """Return where the gene sets of the h5ad at `path` go."""
-    return Path(path).expanduser().with_name(f"{Path(path).stem}_gene_sets.csv")
 
 
 def write_cellxgene(adata: AnnData, path: str | PathLike[str], *, overwrite: bool = False) -> None:
@@ -62,8 +53,8 @@ def write_cellxgene(adata: AnnData, path: str | PathLike[str], *, overwrite: boo
     target, sets_path = Path(path).expanduser(), gene_sets_path(path)
     _check_target(adata, target, overwrite)
     log: list[str] = []
-    with _store.remembering():
-        elements, gene_sets = _elements(adata, log), _gene_sets(adata)
+    with _memo.remembering():
+        elements, sets = _elements(adata, log), gene_sets(adata)
     with (
         whole(target) as scratch,
         ad.settings.override(allow_write_nullable_strings=False),
@@ -74,7 +65,7 @@ def write_cellxgene(adata: AnnData, path: str | PathLike[str], *, overwrite: boo
             ad.io.write_elem(file, key, value)
         if adata.raw is not None:
             file["raw"].attrs["encoding-type"] = "raw"
-        write_csv(gene_sets, sets_path)
+        write_csv(sets, sets_path)
     if log:
         logger.info(f"In the file, {'; '.join(log)}.")
     logger.info(f"Open it with: cellxgene launch {target} --gene-sets-file {sets_path}")
@@ -91,7 +82,7 @@ def _check_target(adata: AnnData, target: Path, overwrite: bool) -> None:
 
 def _elements(adata: AnnData, log: list[str]) -> dict[str, Any]:
     """Return the mended content of the file. Matrices are shared with `adata`, not copied."""
-    load = _store.in_memory
+    load = _arrays.in_memory
     obs, renamed = _mend.frame(load(adata.obs), "obs", log)
     modules = _module_columns(adata)
     obs = pd.concat([obs.drop(columns=modules.columns, errors="ignore"), modules], axis=1)
@@ -110,7 +101,7 @@ def _elements(adata: AnnData, log: list[str]) -> dict[str, Any]:
     _follow_renames(uns.get(_store.UNS, {}), renamed)
     if len(modules.columns):
         holder = type(adata)(obs=obs[[]], uns=uns)
-        _store.write(holder, "columns", {"names": _store.strings(modules.columns)}, "modules")
+        _store.write(holder, "columns", {"names": _arrays.strings(modules.columns)}, "modules")
         uns = dict(holder.uns)
     uns = uns | ({"obsm_kept": uns.get("obsm_kept", {}) | moved} if moved else {})
     ours = [record["key"][0] for record in _store.records(adata, "graphs")]
@@ -143,7 +134,7 @@ def _csr(matrix: Any, name: str, log: list[str]) -> Any:
     if getattr(getattr(matrix, "_meta", matrix), "format", None) != "csc":
         return matrix
     log.append(f"{name} is CSR, not CSC")
-    return _store.in_memory(matrix).tocsr()
+    return _arrays.in_memory(matrix).tocsr()
 
 
 def _follow_renames(root: dict[str, Any], renamed: dict[str, str]) -> None:
@@ -153,7 +144,7 @@ def _follow_renames(root: dict[str, Any], renamed: dict[str, str]) -> None:
         fields = {"key", "obs_columns", *(["names"] if about_obs else [])}
         for record in records.values() if isinstance(records, dict) else ():
             for field in fields & set(record):
-                record[field] = _store.strings(renamed.get(name, name) for name in record[field])
+                record[field] = _arrays.strings(renamed.get(name, name) for name in record[field])
 
 
 def _module_columns(adata: AnnData) -> pd.DataFrame:
@@ -167,39 +158,6 @@ def _module_columns(adata: AnnData) -> pd.DataFrame:
         scores = get.scores(adata, list(members.index)).to_numpy()
         standard = (scores - scores.mean(axis=0)) / scores.std(axis=0).clip(1e-12)
         standard *= np.sign(members["correlation"].to_numpy())
-        name = f"{_store.PREFIX}module_{module}".replace("/", "_")
-        columns[_mend.free_name(name, columns)] = standard.mean(axis=1, dtype=np.float32)
+        name = _names.free(_store.column_name(f"module_{module}"), columns)
+        columns[name] = standard.mean(axis=1, dtype=np.float32)
     return pd.DataFrame(columns, index=adata.obs_names.astype(object))
-
-
-def _gene_sets(adata: AnnData) -> pd.DataFrame:
-    """Return the genes that were scored. The format has no signs, so each half is a set."""
-    rows = []
-    taken: set[str] = set()
-    if _scores.exist(adata):
-        library = get.signatures(adata)
-        try:
-            names = get.autocorr(adata).index
-        except (NotFoundError, StaleError):
-            names = library.index[library["used"]]
-        for name in names[:MAX_GENE_SETS]:
-            genes = get.genes(adata, name)
-            genes = genes[genes["used"] & genes["var_name"].isin(adata.var_names)]
-            description = _ascii(library["description"][name])
-            for sign, half in genes.groupby("sign", sort=False):
-                suffix = "" if not library["n_down"][name] else "_UP" if sign > 0 else "_DN"
-                title = _mend.free_name((_ascii(name) or "signature") + suffix, taken)
-                taken.add(title)
-                rows += [(title, description, gene, "") for gene in half["var_name"].unique()]
-    header = ["gene_set_name", "gene_set_description", "gene_symbol", "gene_description"]
-    return pd.DataFrame(rows, columns=header)
-
-
-def _ascii(text: str) -> str:
-    """Spell out Greek letters, and drop whatever else cellxgene refuses in a name."""
-
-    def spell(match: re.Match[str]) -> str:
-        name = unicodedata.name(match[0], "")
-        return name.split()[-1].lower() if name.startswith("GREEK") else " " * match[0].isspace()
-
-    return " ".join(re.sub(r"[^ -~]", spell, unicodedata.normalize("NFKD", text)).split())

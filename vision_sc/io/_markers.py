@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._errors import InputError, NotFoundError, not_found
+from .. import _arguments
+from .._errors import NotFoundError, not_found
 from ._signature import Signature
 
 if TYPE_CHECKING:
@@ -66,15 +67,12 @@ def signatures_from_rank_genes_groups(
         raise NotFoundError(
             f"uns[{key!r}] holds no ranked genes. Run sc.tl.rank_genes_groups, or set `key`."
         )
-    if n_genes < 1:
-        raise InputError(f"n_genes={n_genes!r} leaves no genes. Give 1 or more.")
+    _arguments.count(n_genes, "n_genes")
     ranking = adata.uns[key]
     known = ranking["names"].dtype.names
     groupby = ranking["params"]["groupby"]
     library = {}
-    for group in map(
-        str, [groups] if isinstance(groups, str) else known if groups is None else groups
-    ):
+    for group in _arguments.listed(known if groups is None else groups):
         if group not in known:
             raise not_found("group", group, known)
         names, scores = ranking["names"][group], np.asarray(ranking["scores"][group])

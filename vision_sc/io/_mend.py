@@ -4,24 +4,18 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .. import _names
 from .._errors import InputError, some
 
 #: A sparse obsm entry with more values than this moves to uns instead of becoming dense.
 MAX_DENSE = 2**27
-
-
-def free_name(name: str, taken: Container[str]) -> str:
-    """Return `name`, with underscores added until it is not taken."""
-    while name in taken:
-        name += "_"
-    return name
 
 
 def frame(table: pd.DataFrame, slot: str, log: list[str]) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -30,9 +24,9 @@ def frame(table: pd.DataFrame, slot: str, log: list[str]) -> tuple[pd.DataFrame,
     columns: dict[str, Any] = {}
     renamed = {}
     for old, values in table.items():
-        name = re.sub(r"^__+", "", str(old)).replace("/", "_") or "unnamed"
+        name = _names.storable(re.sub(r"^__+", "", str(old))) or "unnamed"
         if name != str(old) or name in columns or name == "_index":
-            name = free_name(name, {*given, *columns})
+            name = _names.free(name, {*given, *columns})
             log.append(f"{slot}[{old!r}] is named {name!r}")
             if str(old) not in columns:
                 renamed[str(old)] = name
@@ -89,7 +83,7 @@ def obsm(arrays: Mapping[str, Any], log: list[str]) -> tuple[dict[str, Any], dic
             value = value.toarray()
             log.append(f"obsm[{old!r}] is dense")
         if not isinstance(value, np.ndarray) or value.dtype.kind not in "iufb":
-            moved[free_name(key, moved)] = value
+            moved[_names.free(key, moved)] = value
             log.append(f"obsm[{old!r}] is in uns['obsm_kept']")
             continue
         value = value.astype(np.int8) if value.dtype == bool else value
@@ -97,11 +91,11 @@ def obsm(arrays: Mapping[str, Any], log: list[str]) -> tuple[dict[str, Any], dic
         if key.startswith("X_") and not _is_map(value):
             key = f"not_{key}"
         if key != old:
-            key = free_name(key, {*arrays, *kept})
+            key = _names.free(key, {*arrays, *kept})
             log.append(f"obsm[{old!r}] is named {key!r}")
         kept[key] = value
         if names is not None:
-            moved[free_name(f"{key}_columns", moved)] = names
+            moved[_names.free(f"{key}_columns", moved)] = names
             log.append(f"obsm[{key!r}] is an array, with its column names in uns['obsm_kept']")
     maps = [key for key, value in kept.items() if _is_map(value)]
     if not maps:
@@ -146,7 +140,7 @@ def uns(values: Mapping[str, Any], obs: pd.DataFrame, log: list[str]) -> dict[st
             or column.dtype != "category"
             or _size(value) < len(column.cat.categories)
         ):
-            kept[free_name(f"{key}_unused", values)] = value
+            kept[_names.free(f"{key}_unused", values)] = value
             log.append(f"uns[{key!r}] fits no categorical column and has '_unused' added")
         else:
             kept[key] = value
@@ -172,5 +166,5 @@ def _nested(values: Mapping[Any, Any], where: str, log: list[str]) -> dict[str, 
             value = list(value)
         elif isinstance(value, np.ndarray) and value.ndim > 1 and not value.size:
             value = value.ravel()
-        kept[free_name(str(old).replace("/", "_"), kept)] = value
+        kept[_names.free(_names.storable(old), kept)] = value
     return kept

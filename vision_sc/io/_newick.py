@@ -13,7 +13,7 @@ import pandas as pd
 
 from .._errors import InputError, some, warn
 from ..core.lineage import Tree
-from . import _rows
+from . import _text
 
 _QUOTED_OR_COMMENT = re.compile(r"'((?:[^']++|'')*+)'|\[[^\]\[]*+\]")
 _SPACE_AT_PUNCTUATION = re.compile(r" (?=[(),:;])|(?<=[(),:;]) ")
@@ -31,7 +31,7 @@ def read_newick(
     if isinstance(newick, str) and re.match(r"\s*[(\[]", newick) and not _is_file(newick):
         text, where = newick, "The Newick text"
     else:
-        text = _rows.decode(_rows.read_bytes(newick), Path(newick).name)
+        text = _text.decode(_text.read_bytes(newick), Path(newick).name)
         where = repr(Path(newick).name)
     root, quoted = _parse(text, where)
 

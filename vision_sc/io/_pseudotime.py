@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from .._errors import InputError, TooLargeError, not_found, some
+from .. import _variables
+from .._errors import InputError, TooLargeError, some
 from ..core.geodesic import Positions
 from ._milestones import Trajectory, as_network, check_unique
 
@@ -36,7 +37,7 @@ def from_paga(adata: AnnData, time: pd.Series[Any]) -> Trajectory:
     paga = adata.uns.get("paga", {})
     if "connectivities_tree" not in paga or "groups" not in paga:
         raise InputError("paga=True needs uns['paga']. Run sc.tl.paga first.")
-    groups = obs_column(adata, paga["groups"]).astype("category")
+    groups = _variables.series(adata, paga["groups"]).astype("category")
     names, tree = groups.cat.categories.astype(str), sparse.csr_matrix(paga["connectivities_tree"])
     if tree.shape[0] != len(names):
         raise InputError(
@@ -75,8 +76,8 @@ def from_scfates(adata: AnnData) -> Trajectory:
         (names.get(a, str(a)), names.get(b, str(b)), node_time[a], node_time[b])
         for a, b in segments[["from", "to"]].to_numpy(int)
     ]
-    time = _finite(obs_column(adata, "t").where(adata.obs["seg"].notna()))
-    on = obs_column(adata, "seg")[time.index].astype(str)
+    time = _finite(_variables.series(adata, "t").where(adata.obs["seg"].notna()))
+    on = _variables.series(adata, "seg")[time.index].astype(str)
     edge = pd.Index(segments["n"].astype(str)).get_indexer(on)
     if (edge < 0).any():
         raise InputError(
@@ -128,13 +129,6 @@ def from_lineages(times: pd.DataFrame, weights: pd.DataFrame | None) -> Trajecto
         first = begin[node] if p >= 0 else t[edge == node].min(initial=end[node])
         edges.append((source, name[node], first, max(first, end[node])))
     return _timed(edges, np.argsort(order)[edge], time)
-
-
-def obs_column(adata: AnnData, name: str) -> pd.Series[Any]:
-    """Return a column of obs, in memory."""
-    if name not in adata.obs.columns:
-        raise not_found("obs column", name, adata.obs.columns)
-    return pd.Series(adata.obs[name].values, adata.obs_names, name=name)
 
 
 def _lineage_arrays(

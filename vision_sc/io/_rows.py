@@ -4,67 +4,29 @@ from __future__ import annotations
 
 import csv
 import datetime
-import gzip
 import io
 import re
 import sys
-import unicodedata
 import warnings
 import zipfile
-import zlib
 from itertools import islice
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from .._errors import InputError, MissingFileError, TooLargeError
+from .._errors import InputError, TooLargeError
+from ._text import check_size
 
 if TYPE_CHECKING:
     import pandas as pd
 
-#: The largest file read, also after unpacking. All of MSigDB is about 30 MB as GMT.
-MAX_BYTES = 512 * 2**20
-#: The most lines in a file. All of MSigDB is about 4 million rows as a long table.
-MAX_LINES = 20_000_000
 #: The most cells in a table, the empty ones included.
 MAX_CELLS = 100_000_000
 
 #: A blank line stays as an empty row, so that a row's position gives its line number.
 Rows: TypeAlias = list[tuple[str, ...]]
 
-_GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
-_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
+_ZIP = b"PK\x03\x04"
 #: A code fence, or the first line that tells Excel the separator.
 _WRAPPING = re.compile(r"(```\w*|\"?sep=.\"?)\s*")
-
-
-def read_bytes(path: str | PathLike[str]) -> bytes:
-    """Return a file's content, gunzipped if need be."""
-    file = Path(path).expanduser()
-    try:
-        with file.open("rb") as stream:
-            check_size(file.stat().st_size, file.name)
-            data = stream.read(MAX_BYTES + 1)
-        if data.startswith(_GZIP):
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
-    except FileNotFoundError:
-        where = "" if file.is_absolute() else f" The working folder is {str(Path.cwd())!r}."
-        raise MissingFileError(f"There is no file {str(path)!r}.{where}") from None
-    except IsADirectoryError:
-        raise InputError(f"{str(path)!r} is a folder. Give a file in it.") from None
-    except (OSError, EOFError, UnicodeError, zlib.error) as error:
-        raise InputError(f"{file.name[:200]!r} cannot be read: {error}.") from error
-    check_size(len(data), file.name)
-    return data
-
-
-def check_size(n_bytes: int, name: str) -> None:
-    """Refuse a file above the limit."""
-    if n_bytes > MAX_BYTES:
-        raise TooLargeError(
-            f"{name!r} holds more than the limit of {MAX_BYTES / 2**20:g} MB, unpacked. "
-            "Check that it is the right file, or split it."
-        )
 
 
 def check_cells(n_cells: int, name: str) -> None:
@@ -79,20 +41,6 @@ def check_cells(n_cells: int, name: str) -> None:
 def is_workbook(data: bytes) -> bool:
     """Tell a zip archive, which is what an xlsx file is, from text."""
     return data.startswith(_ZIP)
-
-
-def decode(data: bytes, name: str) -> str:
-    """Return UTF-8 text with plain line ends."""
-    remedy = "Save it as UTF-8 text (in Excel, 'CSV UTF-8') or as .xlsx."
-    if b"\0" in data:
-        raise InputError(f"{name!r} holds NUL bytes, as UTF-16 and binary files do. {remedy}")
-    try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
-    except UnicodeDecodeError as error:
-        raise InputError(f"{name!r} is not in the UTF-8 encoding. {remedy}") from error
-    if text.count("\n") > MAX_LINES:
-        raise TooLargeError(f"{name!r} has more than the limit of {MAX_LINES:,} lines. Split it.")
-    return text if text.isascii() else unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
 
 
 def text_rows(text: str, name: str, *, plain_tabs: bool = False) -> Rows:

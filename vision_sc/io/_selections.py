@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from .. import _names, _store
 from .._errors import InputError, some, warn
 from .._settings import logger
 from ._table import read_table
@@ -67,7 +68,7 @@ def read_selections(
 
     columns = {}
     for name, rows in table.groupby("selection", sort=False):
-        column = name.replace("/", "_")
+        column = _names.storable(name)
         if column in columns or column == "_index":
             raise InputError(f"The selection {name!r} cannot be obs[{column!r}]. Rename it.")
         columns[column] = cells.isin(rows["cell"])
@@ -75,9 +76,7 @@ def read_selections(
         raise InputError(f"obs already has {some(taken)}. Pass overwrite=True, or rename them.")
     if len(unknown):
         warn(f"{unknown.nunique():,} selected cells, such as {some(unknown, 3)}, are not here.")
-    obs = adata.obs.copy()
-    for column, selected in columns.items():
-        obs[column] = selected
-    adata.obs = obs
+    with _store.editing(adata):
+        _store.add_obs(adata, columns)
     logger.info(f"Wrote the obs columns {some(columns)}.")
     return list(columns)

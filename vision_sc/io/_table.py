@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from .._errors import InputError, some
-from . import _rows
+from . import _rows, _text
 from ._rows import Rows
 
 #: The header is looked for in this many of the first rows that are not blank.
@@ -39,11 +39,11 @@ def read_table(
     if isinstance(source, pd.DataFrame):
         name, sheets = "DataFrame", [_rows.frame_rows(source)]
     else:
-        name, data = Path(source).name, _rows.read_bytes(source)
+        name, data = Path(source).name, _text.read_bytes(source)
         if _rows.is_workbook(data):
             sheets = list(_rows.workbook_rows(data, name).values())
         else:
-            sheets = [_rows.text_rows(_rows.decode(data, name), name)]
+            sheets = [_rows.text_rows(_text.decode(data, name), name)]
     for rows in sheets:
         table = find_table(rows, name, required, optional=optional, aliases=aliases)
         if table is not None:

@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from .. import _variables
 from .._errors import InputError, MissingFileError, not_found, some
 from . import _pseudotime
-from ._milestones import ALIASES, COLUMNS, Trajectory, from_tables
+from ._dynverse import ALIASES, COLUMNS, from_tables, h5_tables
+from ._milestones import Trajectory
 from ._table import keyword, number, read_table
-
-__all__ = ["Source", "Trajectory", "read_trajectory"]
 
 Source: TypeAlias = "Trajectory | str | PathLike[str] | Mapping[str, Any] | pd.DataFrame | AnnData"
 
@@ -126,7 +126,7 @@ def _by_cell(adata: AnnData | None, value: Any, argument: str) -> pd.DataFrame:
             f"the AnnData that holds it: read_trajectory(adata, {argument}=...)."
         )
     if value in adata.obs.columns:
-        return _pseudotime.obs_column(adata, value).to_frame()
+        return _variables.series(adata, value).to_frame()
     if value not in adata.obsm:
         raise not_found("obs column or obsm key", value, [*adata.obs.columns, *adata.obsm])
     if isinstance(adata.obsm[value], pd.DataFrame):
@@ -139,7 +139,7 @@ def _from_path(path: Path) -> Trajectory:
     if not path.exists():
         raise MissingFileError(f"There is no file or folder {str(path)!r}.")
     if not path.is_dir():
-        return from_tables(_h5_tables(path)) if h5py.is_hdf5(path) else _from_cell_table(path)
+        return from_tables(h5_tables(path)) if h5py.is_hdf5(path) else _from_cell_table(path)
     names = {keyword(name): name for name in (*COLUMNS, "cells")}
     files: dict[str, Path] = {}
     for file in sorted(path.iterdir()):
@@ -184,31 +184,3 @@ def _from_cell_table(source: Path | pd.DataFrame) -> Trajectory:
     if not found["pseudotime"]:
         raise InputError(f"The table has the columns {some(table.columns, 10)}. {forms}")
     return _from_pseudotime(None, times, weights if found["weight"] else None, paga=False)
-
-
-def _h5_tables(path: Path) -> dict[str, pd.DataFrame]:
-    """Return the trajectory's tables from a file of dynutils' ``write_h5``."""
-    try:
-        with h5py.File(path, "r") as file:
-            if "data/milestone_network" not in file:
-                raise InputError(
-                    f"{path.name!r} is not a dynverse trajectory: it has no milestone_network. "
-                    "For an h5ad file, read it and give the AnnData."
-                )
-            frames = {name: file.get(f"data/{name}/data") for name in COLUMNS}
-            return {
-                name: pd.DataFrame({column: _h5_column(data) for column, data in frame.items()})
-                for name, frame in frames.items()
-                if isinstance(frame, h5py.Group)
-            }
-    except OSError as error:
-        raise InputError(f"{path.name!r} cannot be read: {error}.") from error
-
-
-def _h5_column(data: h5py.Dataset) -> Any:
-    if h5py.check_string_dtype(data.dtype):
-        return data.asstr("utf-8")[:]
-    levels = h5py.check_enum_dtype(data.dtype)  # R's factors and logicals
-    return (
-        pd.Series(data[:]).map({code: name for name, code in levels.items()}) if levels else data[:]
-    )

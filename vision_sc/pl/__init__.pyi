@@ -1,5 +1,6 @@
 from ._audit import audit as audit
 from ._compare import compare as compare
+from ._contrast import contrast as contrast
 from ._genes import importance as importance
 from ._groups import differential as differential
 from ._groups import violin as violin
@@ -10,7 +11,6 @@ from ._ranking import null as null
 from ._ranking import stability as stability
 from ._structure import components as components
 from ._structure import modules as modules
-from ._subsets import contrast as contrast
 from ._trajectory import trajectory as trajectory
 from ._trajectory import trend as trend
 from ._tree import tree as tree

@@ -12,8 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from .. import get
-from . import _colors, _tables
-from ._common import PANEL, Canvas, Drawn, legend
+from . import _choices, _colors, _tables
+from ._canvas import PANEL, Canvas, Drawn
+from ._keys import legend
 from ._text import shorten, small_number
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def audit(
     3
     """
     table = get.audit(adata, neighbors_key=neighbors_key)
-    shown = _tables.top(table, names, n, "audited signature")
+    shown = _choices.top(table, names, n, "audited signature")
     checks = {"c_prime_no_depth": "without depth", "c_prime_no_top_gene": "without top gene"}
     for column in table.columns[table.columns.str.startswith(_WITHIN)]:
         checks[column] = f"shuffled within {shorten([column.removeprefix(_WITHIN)], 20)[0]}"

@@ -12,7 +12,9 @@ from matplotlib.colors import Colormap, Normalize, to_rgba_array
 from numpy.typing import ArrayLike, NDArray
 
 from .._errors import InputError
-from . import _colors, _common
+from . import _colors
+from ._canvas import em, size_of
+from ._keys import colorbar, legend
 from ._text import shorten
 
 if TYPE_CHECKING:
@@ -56,7 +58,7 @@ def draw_cells(
     points = np.asarray(xy, np.float64)
     order = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(points).all(axis=1)))
     if size is None:
-        area = np.prod(_common.size_of(ax)) * (72 * _common.em()) ** 2
+        area = np.prod(size_of(ax)) * (72 * em()) ** 2
         size = float(np.clip(0.4 * area / max(len(order), 1), area / 40_000, area / 2_500))
     if values is not None:
         order = order[np.argsort(values.notna().to_numpy()[order], kind="stable")]
@@ -72,7 +74,7 @@ def draw_cells(
         numbers = values.to_numpy(np.float64, na_value=np.nan)
         low, high, extend = _limits(numbers[np.isfinite(numbers)], vmin, vmax)
         dots.set(array=numbers[order], cmap=_colors.colormap(cmap), norm=Normalize(low, high))
-        _common.colorbar(ax, dots, label, extend=extend)
+        colorbar(ax, dots, label, extend=extend)
         return dots
 
     codes, colors = _colors.categories(values).codes, _colors.palette(adata, values)
@@ -83,7 +85,7 @@ def draw_cells(
         label = f"{label} (largest {len(listed)} of {(counts > 0).sum():,})"
     names = np.array(list(colors), object)[listed]
     entries = [(_colors.dot(colors[n]), t) for n, t in zip(names, shorten(names, 32), strict=True)]
-    _common.legend(
+    legend(
         ax, entries + [(_colors.dot(_colors.PALE), "missing")] * int((codes < 0).any()), title=label
     )
     return dots

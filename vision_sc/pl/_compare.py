@@ -11,8 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from .. import get
-from . import _colors, _tables
-from ._common import Canvas, Drawn, em, legend
+from . import _choices, _colors, _tables
+from ._canvas import Canvas, Drawn, em
+from ._keys import legend
 from ._text import shorten, small_number, wrap
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def compare(
     means = get.sample_means(adata, name, condition)
     about, tests = means.attrs, tests[tests["name"] == name]
     merit = -tests.groupby("group", sort=False)["pval"].min()
-    shown, note = _tables.choose_groups(merit, groups, "most changed", 16)
+    shown, note = _choices.choose_groups(merit, groups, "most changed", 16)
     levels = [about["reference"], *tests["condition"].unique()]
     colors = _colors.palette(adata, get.values(adata, about["condition"], "obs"))
     # Two conditions share one FDR, so they may stand closer.

@@ -10,10 +10,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
-from .. import get
-from . import _tables
+from .. import _arguments, get
+from . import _choices, _tables
+from ._canvas import Canvas, Drawn
 from ._colors import BLUE, ORANGE
-from ._common import Canvas, Drawn, at_least_one
 from ._text import shorten, wrap
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def importance(
     5
     """
     every = get.importance(adata, name)
-    shown = every.head(at_least_one(n, "n"))
+    shown = every.head(_arguments.count(n, "n"))
     height = _tables.extent(len(shown))
     genes = get.genes(adata, name).query("used")
     down = shown.index.isin(genes.loc[genes["sign"] < 0, "symbol"])
@@ -67,14 +67,14 @@ def importance(
         labels = [f"{label} {'↓' if low else '↑'}" for label, low in zip(labels, down, strict=True)]
     widths, note = [_BARS], ""
     if groupby is not None:
-        members, note = _tables.cells_by_group(get.values(adata, groupby, "obs"), groups)
+        members, note = _choices.cells_by_group(adata, groupby, groups)
         widths.append(_tables.extent(len(members), 1.8))
 
     with Canvas(ax, size=(sum(widths) + len(widths) - 1, height)) as canvas:
         bars = canvas.ax
         if groupby is not None:
             bars, side = canvas.split(widths)
-            expression = get.expression(adata, shown.index).to_numpy(np.float64)
+            expression = get.expression(adata, shown.index)[shown.index].to_numpy(np.float64)
             mean, spread = expression.mean(axis=0), expression.std(axis=0)
             means = np.array([expression[cells].mean(axis=0) for cells in members.values()])
             z = pd.DataFrame(((means - mean) / np.where(spread > 0, spread, 1)).T)

@@ -12,16 +12,19 @@ from matplotlib.colors import Colormap, Normalize
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.ndimage import gaussian_filter1d
 
-from .. import get
-from .._errors import InputError, not_found
+from .. import _arguments, get
+from .._errors import InputError
 from .._results import Kind
 from ..get._values import ValueKind
-from . import _colors, _tables
-from ._common import PANEL, Canvas, Drawn, at_least_one, colorbar, em, size_of
+from . import _choices, _colors, _tables
+from ._canvas import PANEL, Canvas, Drawn, em, size_of
+from ._keys import colorbar
 from ._text import axis_label, shorten, wrap
 
 if TYPE_CHECKING:
     from anndata import AnnData
+
+Style = Literal["heatmap", "dotplot"]
 
 
 def differential(
@@ -33,7 +36,7 @@ def differential(
     n: int | None = None,
     groups: str | Iterable[str] | None = None,
     reference: str | None = None,
-    style: Literal["heatmap", "dotplot"] = "heatmap",
+    style: Style = "heatmap",
     cluster: bool = True,
     max_fdr: float = 0.05,
     cmap: str | Colormap | None = None,
@@ -73,20 +76,19 @@ def differential(
     >>> len(vs.pl.differential(adata, "condition", show=False).get_xticks())
     2
     """
-    if style not in ("heatmap", "dotplot"):
-        raise not_found("style", style, ["heatmap", "dotplot"])
-    shown, note = _tables.cells_by_group(get.values(adata, groupby, "obs"), groups)
+    _arguments.choice(style, "style", Style)
+    shown, note = _choices.cells_by_group(adata, groupby, groups)
     table = get.differential(adata, groupby, kind, reference=reference, groups=shown)
     columns = [group for group in shown if (table["group"] == group).any()]
     table = table.dropna(subset="auroc")
     if table.empty:
-        raise InputError(f"No {_tables.NOUNS[kind]} has an AUROC. See vs.get.differential.")
+        raise InputError(f"No {_choices.NOUNS[kind]} has an AUROC. See vs.get.differential.")
     random = "fdr_random" in table and table["fdr_random"].notna().any()
     table = table.assign(hit=table["fdr_random" if random else "fdr"] < max_fdr)
     if names is None:
         rows = _markers(table, max(1, min(10, 40 // len(columns))) if n is None else n)
     else:
-        rows = _tables.named(names, table["name"].unique(), f"tested {_tables.NOUNS[kind]}")
+        rows = _choices.named(names, table["name"].unique(), f"tested {_choices.NOUNS[kind]}")
     size = max(_tables.extent(len(columns), 1.8), 8), max(_tables.extent(len(rows)), 6)
 
     wide = table[table["name"].isin(rows)].pivot(index="name", columns="group")
@@ -119,7 +121,7 @@ def differential(
 def _markers(table: pd.DataFrame, n: int) -> list[str]:
     """Return the first `n` markers of each group, or its first row if it has none."""
     hits = table[table["hit"] & (table["auroc"] > 0.5)]
-    best = hits.groupby("group", sort=False).head(at_least_one(n, "n"))
+    best = hits.groupby("group", sort=False).head(_arguments.count(n, "n"))
     best = pd.concat([best, table[~table["group"].isin(best["group"])].drop_duplicates("group")])
     return list(best["name"].unique())
 
@@ -185,7 +187,7 @@ def violin(
     numbers = values.to_numpy(np.float64, na_value=np.nan)
     if not np.isfinite(numbers).any():
         raise InputError(f"No cell has a value for {name!r}. Name another.")
-    members, note = _tables.cells_by_group(labels, groups, np.isfinite(numbers))
+    members, note = _choices.cells_by_group(adata, groupby, groups, np.isfinite(numbers))
     quartiles = {g: np.percentile(numbers[cells], [25, 50, 75]) for g, cells in members.items()}
     order = sorted(members, key=lambda group: -quartiles[group][1]) if sort else list(members)
     low, median, high = np.transpose([quartiles[group] for group in order])

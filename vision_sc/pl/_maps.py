@@ -13,9 +13,9 @@ from matplotlib.colors import Colormap
 from .. import get
 from .._errors import InputError, NotFoundError, StaleError
 from ..get._values import ValueKind
-from . import _colors, _tables
+from . import _choices, _colors, _tables
+from ._canvas import PANEL, Canvas, Drawn
 from ._cells import draw_cells
-from ._common import PANEL, Canvas, Drawn, listed
 from ._text import UNITS, axis_label, probability, shorten, wrap
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def signature(
     points = get.embedding(adata, basis)
     if names is None:
         names = get.autocorr(adata, kind or "signatures", neighbors_key=neighbors_key).index[:4]  # type: ignore[arg-type]
-    names = listed(names)
+    names = _choices.some_names(names)
     with Canvas(ax, len(names), ncols=ncols) as canvas:
         for panel, name in zip(canvas.axes, names, strict=True):
             values = get.values(adata, name, kind)

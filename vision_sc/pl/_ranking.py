@@ -13,10 +13,11 @@ from matplotlib.patches import Patch
 from .. import get
 from .._errors import InputError
 from .._results import Kind
-from . import _tables
+from . import _choices, _tables
+from ._canvas import PANEL, Canvas, Drawn
+from ._choices import NOUNS
 from ._colors import BLUE, GREY, ORANGE, PALE, dot
-from ._common import PANEL, Canvas, Drawn, legend
-from ._tables import NOUNS
+from ._keys import legend
 from ._text import probability, shorten, small_number, wrap
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ def autocorr(
     tested = table.dropna(subset="pval")
     if tested.empty:
         raise InputError(f"No {NOUNS[kind]} could be tested. vs.get.autocorr gives the reasons.")
-    shown = _tables.top(tested if names is None else table, names, n, f"tested {NOUNS[kind]}")
+    shown = _choices.top(tested if names is None else table, names, n, f"tested {NOUNS[kind]}")
     cramers_v = shown.reindex(columns=["cramers_v"])["cramers_v"]
     hit, rows = shown["fdr"] < max_fdr, np.arange(len(shown))
     colors = np.where(hit, np.where(cramers_v.notna(), ORANGE, BLUE), PALE)

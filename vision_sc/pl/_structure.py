@@ -11,11 +11,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 from matplotlib.patches import Rectangle
 
-from .. import get
+from .. import _arguments, get
 from .._errors import InputError, NotFoundError
 from .._results import Kind
-from . import _tables
-from ._common import Canvas, Drawn, at_least_one
+from . import _choices, _tables
+from ._canvas import Canvas, Drawn
 from ._text import shorten
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def modules(
     table["number"] = pd.factorize(table["module"])[0] + 1
     table = table.sort_values(["number", "c_prime"], ascending=[True, False], kind="stable")
     turn = table.groupby("number").cumcount().to_numpy()
-    shown = table.iloc[np.sort(np.argsort(turn, kind="stable")[: at_least_one(n, "n")])]
+    shown = table.iloc[np.sort(np.argsort(turn, kind="stable")[: _arguments.count(n, "n")])]
     shown = shown.iloc[np.lexsort((shown["correlation"] < 0, shown["number"]))]
     side = max(_tables.extent(len(shown)), 10)
     r = np.atleast_2d(np.corrcoef(get.scores(adata, shown.index).to_numpy(), rowvar=False))
@@ -127,14 +127,14 @@ def components(
     >>> vs.pl.components(adata, show=False).get_xticklabels()[0].get_text()
     'PC1'
     """
-    table = get.components(adata, kind).iloc[:, : at_least_one(n_components, "n_components")]
+    table = get.components(adata, kind).iloc[:, : _arguments.count(n_components, "n_components")]
     if names is None:
         strength = table.abs().dropna(how="all")
         if strength.empty:
-            raise InputError(f"No {_tables.NOUNS[kind]} has a correlation. Choose another kind.")
-        best = [strength[column].nlargest(at_least_one(n, "n")).index for column in strength]
+            raise InputError(f"No {_choices.NOUNS[kind]} has a correlation. Choose another kind.")
+        best = [strength[column].nlargest(_arguments.count(n, "n")).index for column in strength]
         names = dict.fromkeys(name for some in best for name in some)
-    shown = table.loc[_tables.named(names, table.index, _tables.NOUNS[kind])]
+    shown = table.loc[_choices.named(names, table.index, _choices.NOUNS[kind])]
     size = _tables.extent(shown.shape[1], 1.8), _tables.extent(len(shown))
     with Canvas(ax, size=size) as canvas:
         _tables.heatmap(canvas.ax, shown, "Pearson correlation", cmap=cmap, limits=(-1, 1))

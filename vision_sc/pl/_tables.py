@@ -1,9 +1,9 @@
-"""What the plots with labelled rows and columns share."""
+"""Draw and label the rows and columns that many plots have."""
 
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,61 +12,14 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, Normalize
 from matplotlib.text import Text
 
-from .._errors import InputError, TooLargeError, not_found
+from .._errors import TooLargeError
 from . import _colors
-from ._common import ROW, at_least_one, colorbar, em, listed, size_of
+from ._canvas import ROW, em, size_of
+from ._keys import colorbar
 from ._text import plain, shorten
 
 #: More rows or columns than this are refused, since nobody could read their labels.
 MAX_LABELS = 200
-#: Unless the user names them, at most so many groups are shown.
-USUAL_GROUPS = 40
-NOUNS = {"signatures": "signature", "obs": "obs column", "proteins": "protein"}
-
-
-def named(names: str | Iterable[str], known: Iterable[str], what: str) -> list[str]:
-    """Return the names that a user gave, checked against the `known` ones."""
-    wanted, known = listed(names), dict.fromkeys(known)
-    for name in wanted:
-        if name not in known:
-            raise not_found(what, name, known)
-    return wanted
-
-
-def top(table: pd.DataFrame, names: str | Iterable[str] | None, n: int, what: str) -> pd.DataFrame:
-    """Return the rows that were named, or else the first `n`."""
-    if names is None:
-        return table.head(at_least_one(n, "n"))
-    return table.loc[named(names, table.index, what)]
-
-
-def choose_groups(
-    merit: pd.Series, groups: str | Iterable[str] | None, best: str, most: int = USUAL_GROUPS
-) -> tuple[list[str], str]:
-    """Return the named groups, or else those of most `merit` and a note if some are left out."""
-    if groups is not None:
-        return named(groups, merit.index, "group"), ""
-    kept = np.sort(np.argsort(-merit.to_numpy(float), kind="stable")[:most])
-    note = f"The {most} {best} of {len(merit):,} groups" if len(merit) > most else ""
-    return list(merit.index[kept]), note
-
-
-def cells_by_group(
-    labels: pd.Series, groups: str | Iterable[str] | None, present: np.ndarray | None = None
-) -> tuple[dict[str, np.ndarray], str]:
-    """Return the `present` cells of each group to show, and a note if only the largest are."""
-    if labels.dtype.kind == "f" and (labels.dropna() % 1 != 0).any():
-        raise InputError(f"groupby={labels.name!r} holds measurements. Give a column of labels.")
-    found = _colors.categories(labels).copy()
-    if present is not None:
-        found[~present] = np.nan
-    found = found.remove_unused_categories()
-    names = [str(name) for name in found.categories]
-    if not names:
-        raise InputError(f"No cell has a label in groupby={labels.name!r}. Give another column.")
-    sizes = pd.Series(np.bincount(found.codes[found.codes >= 0]), names)
-    shown, note = choose_groups(sizes, groups, "largest")
-    return {name: np.flatnonzero(found.codes == names.index(name)) for name in shown}, note
 
 
 def extent(n: int, pitch: float = ROW) -> float:

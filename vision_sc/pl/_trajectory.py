@@ -12,13 +12,14 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap
 from matplotlib.patheffects import withStroke
 
-from .. import _models, _store, get
+from .. import _arguments, _models, _names, _store, get
 from .._errors import InputError
 from .._layouts import TrajectoryMethod, trajectory_layout
 from ..core import geodesic
-from . import _colors, _common
+from . import _choices, _colors
+from ._canvas import PANEL, Canvas, Drawn
 from ._cells import draw_cells
-from ._common import PANEL, Canvas, Drawn
+from ._keys import legend
 from ._text import plain, shorten, wrap
 
 if TYPE_CHECKING:
@@ -75,38 +76,43 @@ def trajectory(
     >>> ax = vs.pl.trajectory(adata, "cell_type", show=False)
     """
     places = trajectory_layout(adata, method=layout, key=neighbors_key, jitter=jitter, rng=rng)
-    color = f"{neighbors_key}_edge" if color is None else color
-    names = [color] if isinstance(color, str) else list(color)
+    names = _choices.some_names(f"{neighbors_key}_edge" if color is None else color)
     columns = [get.values(adata, name, kind) for name in names]
-    canvas = Canvas(ax, len(names), size=(1.3 * PANEL, PANEL), ncols=ncols)
-    for panel, name, values in zip(canvas.axes, names, columns, strict=True):
-        draw_cells(
-            panel,
-            places.cells,
-            values,
-            adata=adata,
-            label="",
-            cmap=cmap,
-            vmin=vmin,
-            vmax=vmax,
-            size=size,
-        )
-        panel.add_collection(LineCollection(list(places.segments), colors="0.15", linewidths=0.8))
-        panel.plot(*places.label_positions.T, "o", color="0.15", markerfacecolor="w", markersize=4)
-        if len(places.labels) <= _MAX_NAMES:
-            for label, xy in zip(shorten(places.labels, 20), places.label_positions, strict=True):
-                panel.annotate(
-                    plain(label),
-                    xy,
-                    (0, 5),
-                    textcoords="offset points",
-                    ha="center",
-                    fontsize="small",
-                    path_effects=[withStroke(linewidth=2.5, foreground="w")],
-                )
-        panel.set_title(wrap(name, 36))
-        panel.set_aspect("equal", adjustable="datalim")
-        panel.set_axis_off()
+    with Canvas(ax, len(names), size=(1.3 * PANEL, PANEL), ncols=ncols) as canvas:
+        for panel, name, values in zip(canvas.axes, names, columns, strict=True):
+            draw_cells(
+                panel,
+                places.cells,
+                values,
+                adata=adata,
+                label="",
+                cmap=cmap,
+                vmin=vmin,
+                vmax=vmax,
+                size=size,
+            )
+            panel.add_collection(
+                LineCollection(list(places.segments), colors="0.15", linewidths=0.8)
+            )
+            panel.plot(
+                *places.label_positions.T, "o", color="0.15", markerfacecolor="w", markersize=4
+            )
+            if len(places.labels) <= _MAX_NAMES:
+                for label, xy in zip(
+                    shorten(places.labels, 20), places.label_positions, strict=True
+                ):
+                    panel.annotate(
+                        plain(label),
+                        xy,
+                        (0, 5),
+                        textcoords="offset points",
+                        ha="center",
+                        fontsize="small",
+                        path_effects=[withStroke(linewidth=2.5, foreground="w")],
+                    )
+            panel.set_title(wrap(name, 36))
+            panel.set_aspect("equal", adjustable="datalim")
+            panel.set_axis_off()
     return canvas.finish(show, return_fig)
 
 
@@ -145,29 +151,29 @@ def trend(
     >>> vs.pp.trajectory(adata, "pseudotime")
     >>> ax = vs.pl.trend(adata, "n_counts", show=False)
     """
-    cells = _binned(adata, neighbors_key, _common.at_least_one(n_bins, "n_bins"))
+    cells = _binned(adata, neighbors_key, _arguments.count(n_bins, "n_bins"))
     if names is None:
         names, kind = list(get.autocorr(adata, neighbors_key=neighbors_key).index[:6]), "signatures"
-    columns = [get.values(adata, n, kind) for n in ([names] if isinstance(names, str) else names)]
+    columns = [get.values(adata, n, kind) for n in _choices.some_names(names)]
     for values in columns:
         if not _colors.is_numeric(values):
             raise InputError(f"{values.name!r} holds labels. Draw it with vs.pl.trajectory.")
     colors = _colors.palette(None, cells["branch"])
-    canvas = Canvas(ax, len(columns), size=(PANEL, 0.7 * PANEL), ncols=ncols)
-    for panel, values in zip(canvas.axes, columns, strict=True):
-        table = cells.assign(y=values.to_numpy(np.float64, na_value=np.nan)[cells.index])
-        for branch, own in table[np.isfinite(table["y"])].groupby("branch", observed=True):
-            bins = own.groupby("bin")
-            x, y, error = bins["x"].mean(), bins["y"].mean(), 2 * bins["y"].sem()
-            panel.fill_between(x, y - error, y + error, color=colors[branch], alpha=0.25, lw=0)
-            panel.plot(x, y, marker=".", color=colors[branch], label=branch)
-        is_score = values.attrs["kind"] == "signatures"
-        panel.set(title=wrap(values.name), xlabel="Distance from the start")
-        panel.set_ylabel("Mean score" if is_score else "Mean")
-    if 1 < len(colors) <= _MAX_NAMES:
-        handles = [_colors.dot(color) for color in colors.values()]
-        entries = list(zip(handles, shorten(colors, 40), strict=True))
-        _common.legend(canvas.axes[min(ncols, len(columns)) - 1], entries, title="Branch")
+    with Canvas(ax, len(columns), size=(PANEL, 0.7 * PANEL), ncols=ncols) as canvas:
+        for panel, values in zip(canvas.axes, columns, strict=True):
+            table = cells.assign(y=values.to_numpy(np.float64, na_value=np.nan)[cells.index])
+            for branch, own in table[np.isfinite(table["y"])].groupby("branch", observed=True):
+                bins = own.groupby("bin")
+                x, y, error = bins["x"].mean(), bins["y"].mean(), 2 * bins["y"].sem()
+                panel.fill_between(x, y - error, y + error, color=colors[branch], alpha=0.25, lw=0)
+                panel.plot(x, y, marker=".", color=colors[branch], label=branch)
+            is_score = values.attrs["kind"] == "signatures"
+            panel.set(title=wrap(values.name), xlabel="Distance from the start")
+            panel.set_ylabel("Mean score" if is_score else "Mean")
+        if 1 < len(colors) <= _MAX_NAMES:
+            handles = [_colors.dot(color) for color in colors.values()]
+            entries = list(zip(handles, shorten(colors, 40), strict=True))
+            legend(canvas.axes[min(ncols, len(columns)) - 1], entries, title="Branch")
     return canvas.finish(show, return_fig)
 
 
@@ -180,9 +186,7 @@ def _binned(adata: AnnData, key: str, n_bins: int) -> pd.DataFrame:
 
     edges = model.milestone_network.iloc[np.argsort(depth[network.source], kind="stable")]
     ends = edges.groupby(branch[edges.index]).agg({"from": "first", "to": "last"})
-    name = ends["from"] + " → " + ends["to"]
-    twin = name.groupby(name).cumcount()
-    name = name.where(twin == 0, name + " (" + (twin + 1).astype(str) + ")")
+    name = _names.numbered(ends["from"] + " → " + ends["to"])
 
     cells = pd.DataFrame({"x": depth[network.source[main.edge]] + gone[main.cell]}, main.cell)
     cells["branch"] = pd.Categorical.from_codes(branch[main.edge], name).remove_unused_categories()

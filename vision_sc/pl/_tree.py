@@ -11,12 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
-from .. import _store, get
+from .. import _arguments, _store, get
 from .._errors import TooLargeError
 from .._layouts import tree_layout
 from . import _colors
+from ._canvas import PANEL, Canvas, Drawn
 from ._cells import RASTER_FROM, draw_cells
-from ._common import PANEL, Canvas, Drawn
 from ._text import plain, shorten
 
 if TYPE_CHECKING:
@@ -64,47 +64,51 @@ def tree(
     >>> ax = vs.pl.tree(adata, ["cell_type", "n_counts"], show=False)
     """
     places = tree_layout(adata, method="rectangular", key=neighbors_key)
-    names = [color] if isinstance(color, str) else list(color)
+    names = _arguments.listed(color)
     if len(names) > _MAX_STRIPS:
         raise TooLargeError(f"{len(names):,} strips cannot be read. Draw at most {_MAX_STRIPS}.")
     leaves = np.argsort(places.cells[:, 1])[: np.isfinite(places.cells[:, 1]).sum()]
     columns = [get.values(adata, name, kind).iloc[leaves] for name in names]
     heights = np.array([_key_height(values) for values in columns])
     width, height = PANEL + _STRIP * len(names), max(1.4 * PANEL, (heights + 2).sum())
-    canvas = Canvas(ax, size=(width, height))
-    ax = canvas.ax
+    with Canvas(ax, size=(width, height)) as canvas:
+        ax = canvas.ax
 
-    # One broken line draws many times faster than a collection of segments.
-    x, y = np.insert(places.segments, 2, np.nan, axis=1).reshape(-1, 2).T
-    thickness = np.clip(150 / len(leaves), 0.3, 1)
-    ax.plot(x, y, color="0.2", linewidth=thickness, rasterized=len(leaves) > RASTER_FROM)
-    depth = np.nanmax(x) or 1.0
-    step, bottom = depth * _STRIP / PANEL, len(leaves) - 0.5
-    lefts = depth + step * (0.25 + np.arange(len(names) + 1))
-    floors = height + 2 - np.cumsum(heights + 2)
-    labels = shorten(names, 30)
-    for values, label, left, floor, tall in zip(
-        columns, labels, lefts, floors, heights, strict=False
-    ):
-        key = ax.inset_axes((0, floor / height, 1, tall / height))
-        colors = _draw_key(key, adata, values, label, cmap=cmap, vmin=vmin, vmax=vmax)
-        ax.imshow(colors[:, None], extent=(left, left + 0.9 * step, bottom, -0.5), aspect="auto")
-        ax.text(
-            left + 0.45 * step,
-            1.01,
-            plain(label),
-            transform=ax.get_xaxis_transform(),
-            rotation=90,
-            ha="center",
-            va="bottom",
-            fontsize="small",
+        # One broken line draws many times faster than a collection of segments.
+        x, y = np.insert(places.segments, 2, np.nan, axis=1).reshape(-1, 2).T
+        thickness = np.clip(150 / len(leaves), 0.3, 1)
+        ax.plot(x, y, color="0.2", linewidth=thickness, rasterized=len(leaves) > RASTER_FROM)
+        depth = np.nanmax(x) or 1.0
+        step, bottom = depth * _STRIP / PANEL, len(leaves) - 0.5
+        lefts = depth + step * (0.25 + np.arange(len(names) + 1))
+        floors = height + 2 - np.cumsum(heights + 2)
+        labels = shorten(names, 30)
+        for values, label, left, floor, tall in zip(
+            columns, labels, lefts, floors, heights, strict=False
+        ):
+            key = ax.inset_axes((0, floor / height, 1, tall / height))
+            colors = _draw_key(key, adata, values, label, cmap=cmap, vmin=vmin, vmax=vmax)
+            ax.imshow(
+                colors[:, None], extent=(left, left + 0.9 * step, bottom, -0.5), aspect="auto"
+            )
+            ax.text(
+                left + 0.45 * step,
+                1.01,
+                plain(label),
+                transform=ax.get_xaxis_transform(),
+                rotation=90,
+                ha="center",
+                va="bottom",
+                fontsize="small",
+            )
+
+        ax.set_xticks([t for t in MaxNLocator(5).tick_values(0, depth) if t <= depth])
+        ax.set(
+            xlim=(-0.02 * depth, lefts[-1]), ylim=(bottom, -0.5), xlabel="Distance from the root"
         )
-
-    ax.set_xticks([t for t in MaxNLocator(5).tick_values(0, depth) if t <= depth])
-    ax.set(xlim=(-0.02 * depth, lefts[-1]), ylim=(bottom, -0.5), xlabel="Distance from the root")
-    ax.set_yticks([])
-    ax.spines["left"].set_visible(False)
-    ax.spines["bottom"].set_bounds(0, depth)
+        ax.set_yticks([])
+        ax.spines["left"].set_visible(False)
+        ax.spines["bottom"].set_bounds(0, depth)
     return canvas.finish(show, return_fig)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .. import _expression, _store
+from .. import _arguments, _expression, _matrices, _store
 from .._errors import InputError
 from .._settings import logger
 from ..core.latent import pca, variable_genes
@@ -50,9 +50,8 @@ def latent(
     (400, 30)
     """
     with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
-        if n_comps < 1:
-            raise InputError(f"n_comps={n_comps} must be at least 1.")
-        expression = _expression.choose(adata, layer=layer, use_raw=use_raw, transform=transform)
+        _arguments.count(n_comps, "n_comps")
+        expression = _matrices.choose(adata, layer=layer, use_raw=use_raw, transform=transform)
         matrix = expression.matrix
         genes = variable_genes(
             matrix, min_detected=min_detected, n_mads=n_mads, at_least=max(100, n_comps)

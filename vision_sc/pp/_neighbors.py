@@ -5,12 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .. import _graphs, _spaces, _store
+from .. import _arguments, _graphs, _spaces, _store
 from .._settings import logger
 from ..core.neighbors import as_graph, nearest
-from ._latent import latent
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -57,9 +55,9 @@ def neighbors(
     20
     """
     with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
-        k, seed = _graphs.choose_k(n_neighbors, adata.n_obs), _store.seed(rng)
+        k, seed = _graphs.choose_k(n_neighbors, adata.n_obs), _arguments.seed(rng)
         params: _store.Record = {"default_space": use_rep is None and n_pcs is None}
-        use_rep, n_pcs, points = latent_space(adata, use_rep, n_pcs)
+        use_rep, n_pcs, points = _spaces.latent(adata, use_rep, n_pcs)
         logger.info(f"Finding neighbours in {points.shape[1]} dimensions of obsm[{use_rep!r}].")
         distances = as_graph(*nearest(points, k, np.random.default_rng(seed)))
         params |= {"use_rep": use_rep, "metric": "euclidean"} | ({"n_pcs": n_pcs} if n_pcs else {})
@@ -73,16 +71,3 @@ def neighbors(
             params=params,
         )
     return adata if copy else None
-
-
-def latent_space(
-    adata: AnnData, use_rep: str | None, n_pcs: int | None
-) -> tuple[str, int | None, NDArray[np.floating]]:
-    """Return a latent space's key, dimensions and coordinates. Adds one if there is none."""
-    if use_rep is None:
-        use_rep, usual = _spaces.default_latent(adata)
-        n_pcs = usual if n_pcs is None else n_pcs
-    if use_rep is None:
-        latent(adata)
-    key = _spaces.key_of(adata, use_rep or _store.LATENT)
-    return key, n_pcs, _spaces.coordinates(adata, key, n_pcs)

@@ -11,13 +11,24 @@ from anndata import AnnData
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from .. import _expression, _proteins, _spaces, _store, _variables, get
+from .. import (
+    _arguments,
+    _arrays,
+    _expression,
+    _matrices,
+    _names,
+    _proteins,
+    _spaces,
+    _store,
+    _variables,
+    get,
+)
 from .._errors import InputError, NotFoundError, StaleError
 from .._settings import logger
-from ..core import layout
+from ..core import clusters
 from ..core import pools as core
+from ..core.stats import group_means
 from ._latent import latent
-from ._neighbors import latent_space
 
 #: A column with more labels than this gives the share of each pool's majority label only.
 _MAX_SHARES = 50
@@ -79,16 +90,15 @@ def micropool(
     (5, 400)
     """
     with _store.editing(adata, n_jobs=n_jobs) as adata:
-        if cells_per_pool < 1:
-            raise InputError(f"cells_per_pool={cells_per_pool} must be at least 1.")
-        within = _variables.listed(within)
+        _arguments.count(cells_per_pool, "cells_per_pool")
+        within = _arguments.listed(within)
         batches = [_variables.labels(adata, name, "within").codes for name in within]
-        named = [*within, *_variables.listed(categorical)]
+        named = [*within, *_arguments.listed(categorical)]
         as_labels = {name: _variables.labels(adata, name, "categorical") for name in named}
         if batches and pools is not None:
             raise InputError("within= shapes the pools that are made here. Drop it, or pools=.")
         matrix: dict[str, Any] = {"layer": layer, "use_raw": use_raw, "transform": transform}
-        expression = _expression.choose(adata, **matrix)
+        expression = _matrices.choose(adata, **matrix)
         if expression.kind == "scaled":
             raise InputError("Scaled values cannot be averaged before the logarithm. Name a layer.")
         _proteins.store(adata, proteins)
@@ -96,13 +106,13 @@ def micropool(
         if pools is None:
             if use_rep is None and _spaces.default_latent(adata)[0] is None:
                 latent(adata, **matrix)
-            points = latent_space(adata, use_rep, n_pcs)[2]
-            labels = _partition(points, batches, cells_per_pool, _store.seed(rng))
+            points = _spaces.latent(adata, use_rep, n_pcs)[2]
+            labels = _partition(points, batches, cells_per_pool, _arguments.seed(rng))
         else:
             labels = _given(adata, pools)
         pooled = _average(adata, expression, labels, as_labels)
         _store.set_obs(adata, "pools", {_store.POOL: labels})
-        identity = {"identity": _store.digest(labels.astype(object))}
+        identity = {"identity": _arrays.digest(labels.astype(object))}
         _store.write(adata, "pooled", identity)
         _store.write(pooled, "pools", identity)
         logger.info(f"Merged {adata.n_obs:,} cells into {pooled.n_obs:,} pools.")
@@ -143,16 +153,16 @@ def unpool(
     if names is None:
         table = get.scores(pooled)
     else:
-        table = pd.DataFrame({name: get.values(pooled, name) for name in _variables.listed(names)})
+        table = pd.DataFrame({name: get.values(pooled, name) for name in _arguments.listed(names)})
     return table.reindex(labels.astype(object)).set_axis(adata.obs_names)
 
 
 def _partition(
     points: NDArray[np.floating], batches: list[NDArray[np.int32]], size: int, seed: int
 ) -> pd.Categorical:
-    keys = np.column_stack([layout.leiden(points, seed), *batches])
+    keys = np.column_stack([clusters.leiden(points, seed), *batches])
     parts = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
-    codes = core.split(points, parts, size, np.random.default_rng(seed))
+    codes = clusters.split(points, parts, size, np.random.default_rng(seed))
     return pd.Categorical.from_codes(codes, [f"pool_{i}" for i in range(codes.max() + 1)])
 
 
@@ -168,7 +178,7 @@ def _given(adata: AnnData, given: Any) -> pd.Categorical:
             f"pools= gives a pool to {labels.notna().sum():,} of {adata.n_obs:,} cells. Give each "
             "cell one, or subset the AnnData first."
         )
-    return pd.Categorical(_store.strings(labels))
+    return pd.Categorical(_arrays.strings(labels))
 
 
 def _average(
@@ -188,7 +198,7 @@ def _average(
     shares: dict[str, NDArray[np.float32]] = {}
     for variable in ({v.name: v for v in _variables.select(adata, None)} | {**as_labels}).values():
         if isinstance(variable, _variables.Numeric):
-            pooled.obs[variable.name] = core.means(variable.values[:, None], pool)[:, 0]
+            pooled.obs[variable.name] = group_means(variable.values[:, None], pool)[:, 0]
         elif isinstance(variable, _variables.Categorical):
             pooled.obs[variable.name], more = _majority(variable, pool)
             shares |= more
@@ -203,13 +213,13 @@ def _average(
     )
 
     for key in set(adata.obsm) - {_store.SCORES}:
-        values = _store.in_memory(adata.obsm[key])
+        values = _arrays.in_memory(adata.obsm[key])
         if (
             not sparse.issparse(values)
             and values.ndim == 2
             and np.asarray(values).dtype.kind in "fiub"
         ):
-            averaged = core.means(np.asarray(values), pool).astype(np.float32)
+            averaged = group_means(np.asarray(values), pool).astype(np.float32)
             is_table = isinstance(values, pd.DataFrame)
             pooled.obsm[key] = (
                 pd.DataFrame(averaged, index, values.columns) if is_table else averaged
@@ -240,8 +250,7 @@ def _majority(
     few = len(column.labels) <= _MAX_SHARES
     table = (counts if few else counts.max(axis=1)).toarray().T / np.where(totals, totals, np.nan)
     names = [
-        f"{column.name}_{label}".replace("/", "_")
-        for label in (column.labels if few else ["share"])
+        _names.storable(f"{column.name}_{label}") for label in (column.labels if few else ["share"])
     ]
     shares = dict(zip(names, table.astype(np.float32), strict=True))
     return pd.Categorical.from_codes(codes, column.labels), shares

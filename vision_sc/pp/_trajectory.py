@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .. import _graphs, _models, _store
+from .. import _arguments, _graphs, _models, _store
 from .._errors import InputError, not_found
 from .._settings import logger
 from ..core import geodesic
-from ..io._trajectory import Source, Trajectory, read_trajectory
+from ..io._milestones import Trajectory
+from ..io._trajectory import Source, read_trajectory
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -67,7 +68,7 @@ def trajectory(
         main = positions.main()
         n_on = len(main.cell)
         logger.info(f"{n_on:,} cells are on the trajectory, and {adata.n_obs - n_on:,} sit out.")
-        k, seed = _graphs.choose_k(n_neighbors, n_on), _store.seed(rng)
+        k, seed = _graphs.choose_k(n_neighbors, n_on), _arguments.seed(rng)
         distances = geodesic.nearest(
             model.network, positions, adata.n_obs, k, np.random.default_rng(seed)
         )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _graphs, _models, _store
+from .. import _arguments, _graphs, _models, _store
 from .._settings import logger
 from ..core import lineage
 from ..io._newick import read_newick
@@ -67,7 +67,7 @@ def tree(
         model = _models.tree(adata, key_added)
         n_on = int((model.cell >= 0).sum())
         logger.info(f"{n_on:,} cells are on the tree, and {adata.n_obs - n_on:,} sit out.")
-        k, seed = _graphs.choose_k(n_neighbors, n_on), _store.seed(rng)
+        k, seed = _graphs.choose_k(n_neighbors, n_on), _arguments.seed(rng)
         distances = lineage.nearest(model, adata.n_obs, k, np.random.default_rng(seed))
         _graphs.put(adata, key_added, distances, kind="tree", n_neighbors=n_neighbors, seed=seed)
     return adata if copy else None

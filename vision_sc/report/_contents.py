@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _store
+from .. import _arrays, _store
 from .._variables import Categorical, Numeric
 from ..core import parallel, scores
 from . import _codec, _maps, _tables
@@ -29,7 +29,7 @@ _SCORES_SHARE = 0.7
 #: The stored fields that the methods panel lists, by section.
 _PARAMETERS = {
     "signatures": ("Scores", "layer use_raw transform depth gene_symbols min_genes min_detected"),
-    "latent": ("Latent space", "n_comps seed"),
+    "latent": ("Latent space", "min_detected n_mads"),
     "graphs": ("Neighbours", "use_rep n_pcs metric k seed"),
     "autocorr_signatures": ("Test of signatures", "n_null seed"),
     "modules": ("Modules", "max_fdr min_c_prime"),
@@ -44,7 +44,7 @@ def store(shared: Shared, chunks: Chunks, *, title: str, limit: float) -> Json:
     manifest = {
         "title": title,
         "nCells": adata.n_obs,
-        "cellNames": chunks.add_json(_store.strings(adata.obs_names).tolist()),
+        "cellNames": chunks.add_json(_arrays.strings(adata.obs_names).tolist()),
         "categories": [
             v.labels.tolist() if isinstance(v, Categorical) else None for v in shared.obs.values()
         ],

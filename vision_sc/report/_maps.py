@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _layouts, _models, _spaces, _store, get
+from .. import _layouts, _models, _results, _spaces, _store, get
 from ._chunks import Chunks, Json, plain
 from ._shared import Shared
 
@@ -16,7 +16,7 @@ _NAMES = {"umap": "UMAP", "tsne": "t-SNE", "pca": "PCA", "vision_pca": "PCA"}
 
 def latent_space(shared: Shared) -> tuple[str | None, list[str]]:
     """Return the obsm key and the names of the components that were correlated, if any were."""
-    for kind in ("signatures", "obs", "proteins"):
+    for kind in _results.KINDS:
         if shared.has("components", kind):
             table = get.components(shared.adata, kind)
             if table.attrs["use_rep"] in shared.adata.obsm:
@@ -41,9 +41,7 @@ def maps(shared: Shared, chunks: Chunks) -> tuple[list[Json], dict[str, Any]]:
     latent = latent or _spaces.default_latent(adata)[0]
     keys = [latent] * (latent is not None) + [key for key in _spaces.maps(adata) if key != latent]
     for key in filter(None, keys):  # the latent space first, so that its axes keep their names
-        points = _store.in_memory(adata.obsm[key])
-        points = points.toarray() if hasattr(points, "toarray") else np.asarray(points)
-        points = points.reshape(adata.n_obs, -1)
+        points = _spaces.table(adata, key)
         n_axes = len(components) if key == latent and components else min(3, points.shape[1])
         name = _NAMES.get(key.removeprefix("X_"), key.removeprefix("X_"))
         name = key if name in [other["name"] for other in found] else name

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from .. import _genes, _proteins, _results, _scores, _store, _variables, get
-from .._errors import InputError, NotFoundError, not_found
+from .. import (
+    _arguments,
+    _names,
+    _proteins,
+    _results,
+    _scores,
+    _shown_genes,
+    _store,
+    _variables,
+    get,
+)
+from .._errors import InputError, NotFoundError
 from .._expression import Expression
 from .._variables import Categorical, Numeric, Skipped
-from ..get._values import source
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -56,14 +63,11 @@ def choose(adata: AnnData, obs: Names, genes: Names) -> Shared:
     results = get.results(adata)
     if results.empty and not _scores.exist(adata):
         raise NotFoundError("There is nothing to report. Run vs.tl.analyze(adata, ...) first.")
-    for row in results[~results["current"].astype(bool)].itertuples():
-        whole = row.analysis not in ("autocorr", "differential", "components")
-        section = row.analysis if whole else _results.section_of(row.analysis, row.kind)
-        key = (row.key, row.reference) if row.analysis == "differential" else row.key
-        _results.read(adata, section, key)  # raises, and says what to run again
+    for *_, stale in _results.listing(adata):
+        if stale:
+            raise stale
 
-    tested = [str(record["key"][0]) for record in reversed(_store.records(adata, "tested"))]
-    graphs = [key for key in tested if key in set(results["key"])]
+    graphs = [key for key in reversed(_results.tested_graphs(adata)) if key in set(results["key"])]
     scores = _scores.stored(adata) if _scores.exist(adata) else None
     signatures = pd.Index([]) if scores is None else scores.library.scored
     for key in graphs:
@@ -71,8 +75,8 @@ def choose(adata: AnnData, obs: Names, genes: Names) -> Shared:
             signatures = get.autocorr(adata, neighbors_key=key).index
             break
     proteins = _proteins.table(adata) if _proteins.exist(adata) else pd.DataFrame()
-    columns = _choose_obs(adata, _listed(obs))
-    expression, chosen = _choose_genes(adata, _listed(genes), scores, signatures)
+    columns = _choose_obs(adata, obs)
+    expression, chosen = _choose_genes(adata, genes, scores, signatures)
     shared = Shared(
         adata, results, graphs, scores, signatures, columns, proteins, expression, chosen
     )
@@ -81,27 +85,14 @@ def choose(adata: AnnData, obs: Names, genes: Names) -> Shared:
     return shared
 
 
-def distinct(names: Iterable[str]) -> list[str]:
-    """Number the second and later uses of a name."""
-    seen: Counter[str] = Counter()
-    numbered = []
-    for name in names:
-        seen[name] += 1
-        numbered.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return numbered
-
-
-def _listed(names: Names) -> list[str] | None:
-    return None if names is None else _variables.listed(names)
-
-
-def _choose_obs(adata: AnnData, wanted: list[str] | None) -> dict[str, Numeric | Categorical]:
+def _choose_obs(adata: AnnData, wanted: Names) -> dict[str, Numeric | Categorical]:
     records = {section: _store.records(adata, section) for section in _store.sections(adata)}
     labels = [c for some in records.values() for r in some for c in r.get("obs_columns", ())]
     tested = [name for record in records.get("autocorr_obs", ()) for name in record["names"]]
     present = set(map(str, adata.obs.columns))
     columns: dict[str, Numeric | Categorical] = {}
-    for name in [n for n in [*tested, *labels] if n in present] if wanted is None else wanted:
+    analysed = [name for name in [*tested, *labels] if name in present]
+    for name in _arguments.listed(analysed if wanted is None else wanted):
         read = _variables.labels(adata, name, "obs") if name in labels else None
         variable = read or _variables.variable(adata, name)
         if not isinstance(variable, Skipped):
@@ -112,20 +103,16 @@ def _choose_obs(adata: AnnData, wanted: list[str] | None) -> dict[str, Numeric |
 
 
 def _choose_genes(
-    adata: AnnData, wanted: list[str] | None, scores: _scores.Scores | None, signatures: pd.Index
+    adata: AnnData, wanted: Names, scores: _scores.Scores | None, signatures: pd.Index
 ) -> tuple[Expression | None, pd.Series]:
-    if wanted == [] or (wanted is None and scores is None and adata.X is None):
+    named = _arguments.listed(wanted)
+    if not named and (wanted is not None or (scores is None and adata.X is None)):
         return None, pd.Series([], dtype=np.int64)
-    expression, gene_symbols = source(adata, wanted or ())
-    labels = expression.labels(gene_symbols)
-    columns: NDArray[np.integer] = np.arange(len(labels))
-    if wanted is not None:
-        columns = _genes.locate(expression, wanted, gene_symbols)
-        if (columns < 0).any():
-            raise not_found("gene", wanted[columns.argmin()], labels)
-        columns = np.flatnonzero(labels.isin(labels[columns]))
-    elif scores is not None:
+    expression, _, labels, columns = _shown_genes.find(adata, named)
+    if not named:
+        columns = np.arange(len(labels))
+    if not named and scores is not None:
         members = scores.library.sets[scores.library.columns(signatures)]
         columns = np.concatenate([*(np.concatenate(halves) for halves in members), columns])
     columns = pd.unique(columns).astype(np.int64)
-    return expression, pd.Series(columns, distinct(labels[columns]))
+    return expression, pd.Series(columns, _names.numbered(labels[columns]))

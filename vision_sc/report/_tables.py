@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _store, get
-from .._results import Kind
+from .. import _results, _store, get
+from .._results import KINDS
 from .._variables import Categorical
 from ..core import parallel
 from ._chunks import Chunks, Json, deflated, frame, plain, to_json
 from ._maps import latent_space
 from ._shared import Shared
 
-KINDS: tuple[Kind, ...] = ("signatures", "obs", "proteins")
 _GRAPHS = {
     _store.NEIGHBORS: "Latent space",
     _store.TRAJECTORY: "Trajectory",
@@ -135,7 +134,7 @@ def unused(shared: Shared) -> Json:
 def _audit(shared: Shared, key: str) -> pd.DataFrame:
     """Return an audit without a word on the columns and genes that are not shared."""
     table = get.audit(shared.adata, neighbors_key=key)
-    for column in _store.read(shared.adata, "audit", key, rerun="")["obs_columns"]:
+    for column in _results.on_graph(shared.adata, "audit", key)["obs_columns"]:
         if column not in shared.obs:
             table = table.drop(columns=[f"c_prime_within_{column}", f"pval_within_{column}"])
             flags = [

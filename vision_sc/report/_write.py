@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .. import _files, _store
+from .. import _arguments, _files, _memo
 from .._errors import InputError
 from .._settings import logger
 from ..core import parallel
@@ -72,8 +72,7 @@ def write(
     ...     vs.report.write(adata, f"{folder}/report.html", obs=["cell_type"]).name
     'report.html'
     """
-    if not hasattr(adata, "obsm"):
-        raise InputError(f"The first argument must be an AnnData, not a {type(adata).__name__}.")
+    _arguments.anndata(adata)
     if max_size is not None and not max_size > 0:
         raise InputError(f"max_size={max_size!r} must be a positive number of megabytes.")
     target = Path(path).expanduser()
@@ -90,7 +89,7 @@ def write(
         title = stored if isinstance(stored, str) else "Signature report"
     limit = 1e6 * (max_size or (_FILE_SIZE if single else math.inf))
 
-    with parallel.threads(n_jobs), _store.remembering():
+    with parallel.threads(n_jobs), _memo.remembering():
         shared = _shared.choose(adata, obs, genes)
         manifest = (_write_file if single else _write_folder)(
             page, title, lambda chunks: _contents.store(shared, chunks, title=title, limit=limit)

@@ -4,18 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from .. import _expression, _graphs, _proteins, _results, _spaces, _store, _variables, get, pp, tl
-from .._errors import InputError, not_found
+from .. import (
+    _arguments,
+    _arrays,
+    _expression,
+    _graphs,
+    _proteins,
+    _results,
+    _spaces,
+    _store,
+    _variables,
+    get,
+    pp,
+    tl,
+)
+from .._errors import InputError
 from .._settings import logger
-from ..core import layout
+from ..core import clusters, embeddings
 from ..io._signatures import SignatureSource, read_signatures
-from ..pp._neighbors import latent_space
-from ._differential import as_groups, groupings_of
 from ._random import RandomSignatures, check_n_null
 
 if TYPE_CHECKING:
@@ -94,14 +105,13 @@ def analyze(
     with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         # Whatever can be wrong with the arguments shows before the first long step.
         check_n_null(n_null)
-        if embedding not in get_args(Embedding):
-            raise not_found("embedding", embedding, get_args(Embedding))
+        _arguments.choice(embedding, "embedding", Embedding)
         if cells_per_pool is not None and (trajectory is not None or tree is not None):
             raise InputError("A trajectory or tree places cells, not pools. Drop cells_per_pool.")
-        seed = _store.seed(rng)
+        seed = _arguments.seed(rng)
         library = read_signatures(signatures)
-        groupby, obs, within = (_listed(adata, names) for names in (groupby, obs, within))
-        groupings_of(adata, groupby)
+        groupby, obs, within = (_columns(adata, names) for names in (groupby, obs, within))
+        _variables.groupings(adata, groupby)
         for name in within or ():
             _variables.labels(adata, name, "within")
         _graphs.choose_k(n_neighbors, adata.n_obs)
@@ -140,26 +150,27 @@ def analyze(
     return adata if copy or cells_per_pool is not None else None
 
 
-def _listed(adata: AnnData, names: str | Iterable[str] | None) -> list[str] | None:
+def _columns(adata: AnnData, names: str | Iterable[str] | None) -> list[str] | None:
+    """Return names of obs columns as a list, after checking that they exist."""
     if names is None:
         return None
-    wanted = _variables.listed(names)
+    wanted = _arguments.listed(names)
     for name in wanted:
         _variables.series(adata, name)
     return wanted
 
 
 def _add_map_and_clusters(adata: AnnData, embedding: str, seed: int, *, cluster: bool) -> None:
-    points = latent_space(adata, *_graphs.space_of_neighbors(adata))[2]
+    points = _spaces.latent(adata, *_graphs.space_of_neighbors(adata))[2]
     if embedding == "auto":
         embedding = "none" if _spaces.maps(adata) else "umap"
     if embedding != "none" and not {embedding, f"X_{embedding}"} & set(adata.obsm):
         logger.info(f"Adding obsm['X_{embedding}'].")
-        _store.set_obsm(adata, f"X_{embedding}", getattr(layout, embedding)(points, seed))
-    if cluster and not groupings_of(adata, None):
-        codes = layout.leiden(points, seed)
-        clusters = pd.Categorical.from_codes(codes, _store.strings(range(codes.max() + 1)))
-        _store.set_obs(adata, "clusters", {_store.CLUSTERS: clusters})
+        _store.set_obsm(adata, f"X_{embedding}", getattr(embeddings, embedding)(points, seed))
+    if cluster and not _variables.groupings(adata, None):
+        codes = clusters.leiden(points, seed)
+        labels = pd.Categorical.from_codes(codes, _arrays.strings(range(codes.max() + 1)))
+        _store.set_obs(adata, "clusters", {_store.CLUSTERS: labels})
         logger.info(f"No obs column groups the cells, so obs[{_store.CLUSTERS!r}] was added.")
 
 
@@ -172,8 +183,8 @@ def _run_tests(
     n_null: int,
     seed: int,
 ) -> None:
-    groupings = groupings_of(adata, groupby)
-    RandomSignatures.of(adata, n_null, seed).expected = [as_groups(one) for one in groupings]
+    groupings = _variables.groupings(adata, groupby)
+    RandomSignatures.of(adata, n_null, seed).expected = [one.groups() for one in groupings]
     for key in keys:
         tl.autocorr(adata, neighbors_key=key, obs=obs, n_null=n_null, rng=seed)
         tl.modules(adata, rng=seed)
@@ -185,6 +196,6 @@ def _run_tests(
         tl.differential(adata, groupby, obs=obs, n_null=n_null, rng=seed)
     tl.importance(adata)
     tl.components(adata, obs=obs)
-    for section, record, current in list(_results.listing(adata)):
-        if not current:
+    for section, record, stale in list(_results.listing(adata)):
+        if stale:
             _store.drop(adata, [section], tuple(record["key"]))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _graphs, _library, _results, _scores, _store, _variables, get
+from .. import _arguments, _graphs, _matching, _results, _scores, _store, _variables, get
 from .._errors import InputError
 from .._settings import logger
 from ..core import audit as core
@@ -82,13 +82,13 @@ def audit(
     """
     with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         check_n_null(n_null)
-        seed, key = _store.seed(rng), _results.graph_key(adata, neighbors_key)
-        batches = [_variables.labels(adata, name, "within") for name in _variables.listed(within)]
+        seed, key = _arguments.seed(rng), _results.graph_key(adata, neighbors_key)
+        batches = [_variables.labels(adata, name, "within") for name in _arguments.listed(within)]
         if names is None:
             names = get.autocorr(adata, neighbors_key=key).dropna(subset="c_prime").index[:50]
         scores, expression = _scores.current_with_matrix(adata)
         library, matrix = scores.library, expression.matrix
-        which = library.columns(_variables.listed(names))
+        which = library.columns(names)
         if not len(which):
             raise InputError("names is empty. Name signatures, or leave it out for the strongest.")
         depth, depth_ranks = _depth(adata, expression, depth)
@@ -106,7 +106,7 @@ def audit(
         weights = importance(matrix, sets, values.T)
         by_set = [weights[begin:end] for begin, end in zip(sets.begin, sets.end, strict=True)]
         top = np.array([one.argmax() for one in by_set])
-        universe = np.flatnonzero(_library.usable_genes(expression, library.min_detected))
+        universe = np.flatnonzero(_matching.usable_genes(expression, library.min_detected))
         stream = np.random.default_rng(seed)
         matched = core.matched(sets, universe, matrix.gene_moments()[0], n_null, stream)
         null = c_prime(partial(score_block, matrix, matched), len(matched), random=True)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _graphs, _proteins, _scores, _store, _variables
+from .. import _arguments, _graphs, _proteins, _scores, _store, _variables
 from .._errors import some
 from .._settings import logger
 from .._variables import Categorical, Numeric, Skipped, Variable
 from ..core import parallel
-from ..core.graph import neighbour_labels
+from ..core.labels import neighbour_labels
 from ..core.permutation import autocorrelation
 from ..core.scan import scan
 from ..core.scores import columns
@@ -77,7 +77,7 @@ def autocorr(
     """
     with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         check_n_null(n_null)
-        seed = _store.seed(rng)
+        seed = _arguments.seed(rng)
         variables = _proteins.with_obs(adata, obs, proteins)
         random = RandomSignatures.of(adata, n_null, seed) if _scores.exist(adata) else None
         graph = _graphs.resolve(

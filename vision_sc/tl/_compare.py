@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _scores, _store, _variables
+from .. import _arrays, _scores, _store, _variables
 from .._errors import InputError
 from .._settings import logger
-from ..core.replicates import group_means, t_test
+from ..core.replicates import t_test
+from ..core.stats import group_means
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -67,7 +68,7 @@ def compare(
         conditions = _variables.grouping(adata, condition, "condition")
         samples = _variables.labels(adata, sample, "sample")
         groups = _variables.Categorical(
-            "", np.zeros(adata.n_obs, np.int32), _store.strings(["all"])
+            "", np.zeros(adata.n_obs, np.int32), _arrays.strings(["all"])
         )
         if within is not None:
             groups = _variables.labels(adata, within, "within")
@@ -80,11 +81,11 @@ def compare(
         if not kept.any():
             raise InputError(f"No sample has min_cells={min_cells} cells. Check sample={sample!r}.")
         unit = np.where(kept, np.cumsum(kept) - 1, -1)[unit.ravel()]
-        units, means = units[kept], group_means(scores.values, unit, int(kept.sum()))
+        units, means = units[kept], group_means(scores.values, unit)
 
         def side(group: int, level: int) -> tuple[np.ndarray, np.ndarray]:
             rows = (units[:, 0] == group) & (units[:, 1] == level)
-            return means[rows].astype(np.float64), units[rows, 2]
+            return means[rows], units[rows, 2]
 
         levels = [level for level in range(len(conditions.labels)) if level != baseline]
         tests = np.array([(g, level) for g in range(len(groups.labels)) for level in levels])
@@ -99,7 +100,7 @@ def compare(
             "unit_conditions": conditions.labels[units[:, 1]],
             "unit_samples": samples.labels[units[:, 2]],
             "unit_sizes": sizes[kept],
-            "unit_means": means,
+            "unit_means": means.astype(np.float32),
             "sample": sample,
             "within": within or "",
             "min_cells": min_cells,

@@ -10,7 +10,6 @@ import numpy as np
 from .. import _graphs, _proteins, _scores, _spaces, _store, _variables
 from ..core.scan import by_cells
 from ..core.stats import correlation
-from ..pp._neighbors import latent_space
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -52,7 +51,7 @@ def components(
         if use_rep is None and n_pcs is None:
             use_rep, n_pcs = _graphs.space_of_neighbors(adata)
         variables = _proteins.with_obs(adata, obs, proteins)
-        use_rep, _, points = latent_space(adata, use_rep, n_pcs)
+        use_rep, _, points = _spaces.latent(adata, use_rep, n_pcs)
         space = _spaces.depends_on(adata, use_rep)
         _store.drop(adata, [f"components_{kind}" for kind in variables])
         if _scores.exist(adata):

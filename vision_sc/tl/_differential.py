@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _memory, _proteins, _scores, _store, _variables
+from .. import _arguments, _memory, _proteins, _scores, _store, _variables
 from .._errors import InputError
 from .._settings import logger
 from .._variables import Categorical, Numeric, Skipped, Variable
@@ -68,21 +68,21 @@ def differential(
     """
     with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         check_n_null(n_null, least=0)
-        labels = groupings_of(adata, groupby)
+        labels = _variables.groupings(adata, groupby)
         if not labels:
             raise InputError("No obs column splits the cells into groups. Cluster them first.")
         if reference is not None and len(labels) > 1:
             raise InputError(f"reference={reference!r} needs one column as groupby.")
         if reference == "rest" and "rest" not in labels[0].labels:
             reference = None
-        groupings = [as_groups(column, reference) for column in labels]
+        groupings = [column.groups(reference) for column in labels]
 
         results = {
             kind: _variable_tests(variables, labels, groupings)
             for kind, variables in _proteins.with_obs(adata, obs, proteins).items()
         }
         if _scores.exist(adata):
-            results["signatures"] = _signature_tests(adata, groupings, n_null, _store.seed(rng))
+            results["signatures"] = _signature_tests(adata, groupings, n_null, _arguments.seed(rng))
         for kind, records in results.items():
             for column, record in zip(labels, records, strict=True):
                 if record:
@@ -91,19 +91,6 @@ def differential(
                     _store.write(adata, f"differential_{kind}", record, key)
         logger.info(f"Tested the groups of {', '.join(column.name for column in labels)}.")
     return adata if copy else None
-
-
-def groupings_of(adata: AnnData, groupby: str | Iterable[str] | None) -> list[Categorical]:
-    """Return the columns that `groupby` stands for."""
-    if groupby is None:
-        return [v for v in _variables.select(adata, None) if isinstance(v, Categorical)]
-    return [_variables.grouping(adata, name) for name in _variables.listed(groupby)]
-
-
-def as_groups(column: Categorical, reference: object = None) -> Groups:
-    """Return the comparison of a column's groups with the rest, or with one of them."""
-    code = -1 if reference is None else column.code(reference)
-    return Groups(column.codes, len(column.labels), code)
 
 
 def _rank_sum_tests(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _scores, _store, _variables, pp
+from .. import _arrays, _scores, _store, _variables, pp
 from .._errors import InputError, some
 from .._library import Library
 from ._analyze import analyze
@@ -66,7 +66,7 @@ def focus(
 
 
 def _mask(adata: AnnData, cells: str | ArrayLike) -> NDArray[np.bool_]:
-    obs = _store.in_memory(adata.obs)
+    obs = _arrays.in_memory(adata.obs)
     if isinstance(cells, str):
         try:
             cells = obs[cells] if cells in obs.columns else obs.eval(cells, engine="python")

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _results, _scores, _store, get
-from .._errors import InputError
+from .. import _arguments, _arrays, _results, _scores, _store, get
 from .._settings import logger
 from ..core.modules import MAX_CELLS, cluster
 
@@ -55,8 +54,8 @@ def modules(
     True
     """
     with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
-        if n_modules is not None and n_modules < 1:
-            raise InputError(f"n_modules={n_modules} must be at least 1.")
+        if n_modules is not None:
+            _arguments.count(n_modules, "n_modules")
         key = _results.graph_key(adata, neighbors_key)
         table = get.autocorr(adata, neighbors_key=key)
         hits = table[(table["fdr"] < max_fdr) & (table["c_prime"] > min_c_prime)]
@@ -67,8 +66,8 @@ def modules(
             values = scores.values[np.ix_(cells, scores.library.columns(hits.index))]
             leader, r, order = cluster(values, n_modules)
         record = {
-            "names": _store.strings(hits.index[order]),
-            "module": _store.strings(hits.index[leader[order]]),
+            "names": _arrays.strings(hits.index[order]),
+            "module": _arrays.strings(hits.index[leader[order]]),
             "c_prime": hits["c_prime"].to_numpy()[order],
             "correlation": r[order],
         }

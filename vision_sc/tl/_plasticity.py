@@ -53,11 +53,6 @@ def plasticity(
     """
     with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         tree = _models.tree(adata, neighbors_key)
-        column = _variables.series(adata, groupby)
-        if column.dtype.kind == "f" and (column.dropna().round() != column.dropna()).any():
-            raise InputError(
-                f"groupby={groupby!r} holds measurements. Give a column of labels, or bin this one."
-            )
         codes = _variables.labels(adata, groupby, "groupby").codes.astype(np.int64)
         if (codes[tree.cell[tree.cell >= 0]] >= 0).sum() < 2:
             raise InputError(f"groupby={groupby!r} labels fewer than two cells of the tree.")

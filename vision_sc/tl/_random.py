@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _library, _scores, _store
-from .._errors import InputError
+from .. import _arguments, _arrays, _matching, _memo, _scores
 from ..core.null import NullDesign
 from ..core.scan import by_cells, scan
 from ..core.scores import score_block
@@ -31,7 +30,7 @@ class RandomSignatures:
     def __init__(self, adata: AnnData, n_null: int, seed: int) -> None:
         self.scores, expression = _scores.current_with_matrix(adata)
         library = self.scores.library
-        universe = np.flatnonzero(_library.usable_genes(expression, library.min_detected))
+        universe = np.flatnonzero(_matching.usable_genes(expression, library.min_detected))
         universe = universe[np.argsort(expression.matrix.cells_per_gene[universe], kind="stable")]
         self.design = NullDesign.around(library.sets, n_null)
         self._sets = self.design.draw(universe, np.random.default_rng(seed))
@@ -43,7 +42,7 @@ class RandomSignatures:
     @classmethod
     def of(cls, adata: AnnData, n_null: int, seed: int) -> RandomSignatures:
         """Return the ones that the steps of this call share."""
-        return _store.once(adata, ("random", n_null, seed), lambda: cls(adata, n_null, seed))
+        return _memo.once(adata, ("random", n_null, seed), lambda: cls(adata, n_null, seed))
 
     def c_prime(self, graph: Graph) -> NDArray[np.float32]:
         """Return the null's quantiles at each node."""
@@ -81,9 +80,8 @@ class RandomSignatures:
 
 def check_n_null(n_null: int, least: int = 1) -> None:
     """Refuse a number of random draws that makes no sense."""
-    if not isinstance(n_null, int | np.integer) or not least <= n_null <= MAX_NULL:
-        raise InputError(f"n_null={n_null!r} must be a whole number from {least} to {MAX_NULL:,}.")
+    _arguments.count(n_null, "n_null", least, MAX_NULL)
 
 
 def _key(groups: Groups) -> str:
-    return _store.digest(groups.codes, [groups.reference])
+    return _arrays.digest(groups.codes, [groups.reference])

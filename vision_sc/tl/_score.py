@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .. import _expression, _scores, _store
+from .. import _arguments, _expression, _matrices, _scores, _store
 from .._errors import InputError
 from ..io._signatures import SignatureSource, read_signatures
 
@@ -60,14 +60,13 @@ def score(
     (400, 10)
     """
     with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
-        if min_genes < 1:
-            raise InputError(f"min_genes={min_genes} must be at least 1.")
+        _arguments.count(min_genes, "min_genes")
         if not 0 <= min_detected <= 1:
             raise InputError(f"min_detected={min_detected} is a share of the cells, from 0 to 1.")
         _scores.compute(
             adata,
             read_signatures(signatures),
-            _expression.choose(adata, layer=layer, use_raw=use_raw, transform=transform),
+            _matrices.choose(adata, layer=layer, use_raw=use_raw, transform=transform),
             gene_symbols=gene_symbols,
             min_genes=min_genes,
             min_detected=min_detected,

@@ -1,15 +1,14 @@
-"""A 2-D map and clusters of a latent space, from other libraries and our exact neighbours."""
+"""2-D maps of a latent space, from other libraries and our exact neighbours."""
 
 from __future__ import annotations
 
-import random
 import warnings
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import parallel
-from .neighbors import as_graph, nearest
+from .neighbors import nearest
 
 _NEIGHBOURS = 14
 
@@ -37,23 +36,3 @@ def tsne(points: NDArray[np.floating], seed: int) -> NDArray[np.float32]:
     perplexity = min(30, (len(points) - 1) / 3)
     model = TSNE(perplexity=perplexity, random_state=seed, n_jobs=parallel.n_threads())
     return np.asarray(model.fit_transform(points), np.float32)
-
-
-def leiden(points: NDArray[np.floating], seed: int) -> NDArray[np.intp]:
-    """Return the communities of the graph of nearest neighbours, numbered from the largest."""
-    import igraph
-
-    if len(points) <= _NEIGHBOURS:
-        return np.zeros(len(points), np.intp)
-    links = as_graph(*nearest(points, _NEIGHBOURS, np.random.default_rng(seed)))
-    links.data[:] = 1
-    links = (links + links.T).tocoo()
-    upper = links.row < links.col
-    graph = igraph.Graph(len(points), np.column_stack([links.row[upper], links.col[upper]]))
-    igraph.set_random_number_generator(random.Random(seed))
-    try:
-        found = graph.community_leiden("modularity", weights=links.data[upper].tolist())
-    finally:
-        igraph.set_random_number_generator(random)
-    labels = np.array(found.membership)
-    return np.asarray(np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels])

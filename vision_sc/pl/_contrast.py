@@ -14,9 +14,10 @@ from scipy.optimize import linear_sum_assignment
 from .. import get
 from .._errors import InputError
 from .._results import Kind
-from . import _colors, _tables
+from . import _choices, _colors, _tables
+from ._canvas import Canvas, Drawn, size_of
 from ._cells import RASTER_FROM
-from ._common import Canvas, Drawn, legend, size_of
+from ._keys import legend
 from ._text import plain, shorten, wrap
 
 if TYPE_CHECKING:
@@ -74,13 +75,13 @@ def contrast(
     first, second = (get.autocorr(one, kind, neighbors_key=neighbors_key) for one in (a, b))
     points = pd.DataFrame({"x": first["c_prime"], "y": second["c_prime"]}).dropna()
     if points.empty:
-        raise InputError(f"No {_tables.NOUNS[kind]} has a C′ in both. Analyse the same in each.")
+        raise InputError(f"No {_choices.NOUNS[kind]} has a C′ in both. Analyse the same in each.")
     in_a, in_b = (table["fdr"][points.index] < max_fdr for table in (first, second))
     hits = points[in_a | in_b] if (in_a | in_b).any() else points
     gap = (hits["y"] - hits["x"]).sort_values(key=np.abs, ascending=False, kind="stable")
     farthest = hits.loc[gap.groupby(gap > 0).cumcount().sort_values(kind="stable").index]
-    what = f"{_tables.NOUNS[kind]} tested in both"
-    marked = _tables.top(farthest if names is None else points, names, n, what)
+    what = f"{_choices.NOUNS[kind]} tested in both"
+    marked = _choices.top(farthest if names is None else points, names, n, what)
     side = max(24, _tables.extent(len(marked)))
     short = shorten(labels, 14)
     classes = [

@@ -1,0 +1,39 @@
+"""Load arrays, make them storable, and take their fingerprints."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    pass
+
+
+def in_memory(value: Any) -> Any:
+    """Load an element of an AnnData that is backed or was read lazily."""
+    if isinstance(value, Mapping) and not hasattr(value, "to_memory"):
+        return {key: in_memory(item) for key, item in value.items()}
+    for method in ("to_memory", "compute"):
+        if hasattr(type(value), method):
+            return getattr(value, method)()
+    return value
+
+
+def digest(*parts: Any) -> str:
+    """Return a short fingerprint of arrays and of sequences of names."""
+    hasher = hashlib.sha1(usedforsecurity=False)
+    for part in parts:
+        array = np.asarray(part)
+        if array.dtype.kind in "OUT":
+            hasher.update("\0".join(map(str, array.tolist())).encode(errors="replace"))
+        else:
+            hasher.update(np.ascontiguousarray(array).data)
+    return hasher.hexdigest()[:16]
+
+
+def strings(values: Iterable[object]) -> np.ndarray:
+    """Return an array of strings that every version of anndata can write."""
+    return np.array([str(value) for value in values], dtype=object)
