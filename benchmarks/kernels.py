@@ -88,7 +88,13 @@ def kernels(adata, library):
         best(lambda: [ranks.pack(v, graph.position, n) for v in values]),
     )
     yield (
-        "Geary's sum",
+        "Geary's sum of random signatures",
+        "multiply-adds",
+        n_pairs * n_values / n,
+        best(lambda: [graph.c_prime(block, rounded=True) for block in packed]),
+    )
+    yield (
+        "Exact Geary's sum",
         "multiply-adds",
         n_pairs * n_values / n,
         best(lambda: [graph.c_prime(block) for block in packed]),

@@ -8,6 +8,7 @@ from scipy import sparse, stats
 from vision_sc.core.graph import FoldedGraph
 from vision_sc.core.groups import Groups
 from vision_sc.core.permutation import Shuffles, autocorrelation
+from vision_sc.core.ranks import pack, rank_rows
 from vision_sc.core.scan import rows_of, scan
 from vision_sc.core.stats import chi_squared, correlation, fdr
 from vision_sc.core.weights import row_normalised
@@ -33,19 +34,37 @@ def test_c_prime_on_any_graph(n, degree, missing, seed):
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("random", [False, True])
-def test_c_prime_beyond_16_bits_and_one_band(random):
+@pytest.mark.parametrize("role", ["observed", "permutations", "random signatures"])
+def test_c_prime_beyond_16_bits_and_one_band(role):
     rng, n = np.random.default_rng(0), 70_000
     w = random_graph(n, 9, rng).tocoo()
     walk = rng.normal(size=n).cumsum()
     values = np.array([walk, np.exp(walk / 20), walk > 50, rng.normal(size=n)], np.float32)
     graph = FoldedGraph.of(w.tocsr())
-    found = scan(rows_of(values), 4, cells=np.ones(n, bool), graph=graph, random=random).c_prime
+    found = scan(rows_of(values), 4, cells=np.ones(n, bool), graph=graph, role=role).c_prime
     x = stats.rankdata(values.astype(np.float64), axis=1)
     geary = (w.data * (x[:, w.row] - x[:, w.col]) ** 2).sum(axis=1) / (
         2 * n * x.var(axis=1, ddof=1)
     )
     np.testing.assert_allclose(found, 1 - geary, atol=1e-5)
+
+
+@pytest.mark.parametrize(("n", "degree"), [(30, 3), (6000, 5), (6000, 400)])
+@pytest.mark.parametrize("equal_weights", [False, True])
+def test_rounded_weights_move_c_prime_by_far_less_than_chance_does(n, degree, equal_weights):
+    rng = np.random.default_rng(0)
+    w = random_graph(n, degree, rng).tolil()
+    w[:, 0] = 1 / degree  # a hub, whose runs are as long as they get
+    w = row_normalised(w.tocsr().sign() if equal_weights else w)
+    noise = rng.normal(size=(16, n))
+    smooth = (w @ (w @ noise.T)).T
+    rare = smooth > np.quantile(smooth, 0.99, axis=1, keepdims=True)
+    values = np.vstack([noise, noise > 1, smooth, rare]).astype(np.float32)
+    graph = FoldedGraph.of(w)
+    block = pack(rank_rows(values), graph.position, n)
+    error = np.nan_to_num(np.abs(graph.c_prime(block, rounded=True) - graph.c_prime(block)))
+    assert 0 < error[:32].max() < 0.05 * graph.permutation_sd(1.8)
+    assert error.max() < 3e-4
 
 
 @given(st.integers(30, 200), st.integers(-1, 2), st.integers(0, 99))

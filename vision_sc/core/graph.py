@@ -3,28 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from . import parallel
+from . import geary, parallel
+from .geary import Band
 from .jit import i64, kernel, u64
 from .order import graph_order
-from .ranks import WIDTH
 
 #: One end of a band's edges lies in this many cells, whose ranks stay in the second-level cache.
 _BAND = 2048
-
-
-class Band(NamedTuple):
-    """Edges from any later cell to the cells of one band, four at a time, padded with weight 0."""
-
-    first: int
-    cell: NDArray[np.uint32]
-    partners: NDArray[np.uint16]
-    weights: NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -34,6 +25,8 @@ class FoldedGraph:
     #: Where each cell lies in the new order.
     position: NDArray[np.uint32]
     bands: list[Band]
+    #: The same with 16-bit weights.
+    rounded: list[Band]
     #: The rest describes the cells that take part: their number, Σ_j (w_ij + w_ji) of each in the
     #: new order, and Σ (w_ij + w_ji)² over their pairs.
     n: int
@@ -51,27 +44,30 @@ class FoldedGraph:
         lowest = _lowest_neighbour(*edges)
 
         def fold(span: slice) -> Band:
-            return Band(span.start, *_fold(*edges, lowest, span.start, span.stop))
+            cell, bounds, partners, sums = _fold(*edges, lowest, span.start, span.stop)
+            return Band(span.start, cell, bounds, partners, sums, np.ones(len(cell), np.float32))
 
         bands = list(parallel.run(fold, parallel.spans(n, _BAND), "Folding the graph"))
-        return cls(position, bands, n, np.empty(0, np.float32), 0).among(np.ones(n, bool))
+        rounded = list(parallel.run(geary.rounded, bands))
+        return cls(position, bands, rounded, n, np.empty(0, np.float32), 0).among(np.ones(n, bool))
 
     def among(self, cells: NDArray[np.bool_]) -> FoldedGraph:
         """Return the graph in which only `cells` take part. The others' ranks must then be 0."""
         inside = np.zeros(len(cells), np.float32)
         inside[self.position] = cells
         degree = np.zeros(len(cells))
-        squares = sum(_degrees(*band, inside, degree) for band in self.bands)
+        squares = sum(geary.add_degrees(band, inside, degree) for band in self.bands)
         return replace(self, n=int(cells.sum()), degree=degree.astype(np.float32), squares=squares)
 
-    def c_prime(self, block: NDArray[np.int16]) -> NDArray[np.float64]:
+    def c_prime(self, block: NDArray[np.int16], *, rounded: bool = False) -> NDArray[np.float64]:
         """Return 1 − Geary's C for each column of a packed block, and NaN for a constant one.
 
-        Σ w_ij (x_i − x_j)² is taken as Σ degree_i x_i² − 2 Σ w_ij x_i x_j.
+        Σ w_ij (x_i − x_j)² is taken as Σ degree_i x_i² − 2 Σ w_ij x_i x_j. With `rounded`, the
+        last sum is taken in 16 bits, which moves C′ by 10⁻⁵ to 10⁻⁴.
         """
-        flat = block.ravel()
-        products = np.sum([_products(*band, flat) for band in self.bands], axis=0)
-        squares, weighted = _squares(flat, self.degree)
+        flat, bands = block.ravel(), self.rounded if rounded else self.bands
+        products = np.sum([geary.products(band, flat) for band in bands], axis=0)
+        squares, weighted = geary.squares(flat, self.degree)
         with np.errstate(invalid="ignore", divide="ignore"):
             ratio = (weighted - 2 * products) / (self.degree.sum(dtype=np.float64) * squares)
         return np.asarray(1 - (self.n - 1) * ratio)
@@ -87,73 +83,6 @@ class FoldedGraph:
             + s0 * s0 * (n * n - 3 - (n - 1) ** 2 * b)
         )
         return float(np.sqrt(np.maximum(numerator, 0) / (n * (n - 2) * (n - 3) * s0 * s0)))
-
-
-@kernel
-def _products(
-    first: int,
-    cell: NDArray[np.uint32],
-    partners: NDArray[np.uint16],
-    weights: NDArray[np.float32],
-    block: NDArray[np.int16],
-) -> NDArray[np.float64]:
-    """Σ w_ij x_i x_j over one band. Most of an analysis is spent in the innermost loop."""
-    width, f32 = u64(WIDTH), np.float32
-    band = block[first * WIDTH :]
-    total, partial = np.zeros(WIDTH), np.zeros(WIDTH, np.float32)
-    for start in range(0, len(cell), 512):  # short float32 sums, gathered in float64
-        for p in range(u64(start), u64(min(start + 512, len(cell)))):
-            i = cell[p] * width
-            a, b = partners[p, 0] * width, partners[p, 1] * width
-            c, d = partners[p, 2] * width, partners[p, 3] * width
-            wa, wb, wc, wd = weights[p, 0], weights[p, 1], weights[p, 2], weights[p, 3]
-            for v in range(width):
-                partial[v] += f32(block[i + v]) * (
-                    wa * f32(band[a + v])
-                    + wb * f32(band[b + v])
-                    + wc * f32(band[c + v])
-                    + wd * f32(band[d + v])
-                )
-        for v in range(width):
-            total[v] += partial[v]
-            partial[v] = 0
-    return total
-
-
-@kernel
-def _squares(block: NDArray[np.int16], degree: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Σ x_i² and Σ degree_i x_i²."""
-    width = u64(WIDTH)
-    plain, weighted = np.zeros(WIDTH), np.zeros(WIDTH)
-    for i in range(u64(len(degree))):
-        weight = np.float64(degree[i])
-        for v in range(width):
-            square = np.float64(block[i * width + v]) ** 2
-            plain[v] += square
-            weighted[v] += weight * square
-    return np.stack((plain, weighted))
-
-
-@kernel
-def _degrees(
-    first: int,
-    cell: NDArray[np.uint32],
-    partners: NDArray[np.uint16],
-    weights: NDArray[np.float32],
-    inside: NDArray[np.float32],
-    degree: NDArray[np.float64],
-) -> float:
-    squares = 0.0
-    for p in range(u64(len(cell))):
-        total = 0.0
-        for q in range(u64(4)):
-            partner = u64(first) + partners[p, q]
-            weight = np.float64(weights[p, q] * inside[cell[p]] * inside[partner])
-            degree[partner] += weight
-            total += weight
-            squares += weight * weight
-        degree[cell[p]] += total
-    return squares
 
 
 @kernel
@@ -183,8 +112,8 @@ def _fold(
     lowest: NDArray[np.uint32],
     first: int,
     stop: int,
-) -> tuple[Any, Any, Any]:
-    """Gather w_ab + w_ba for every b in `first:stop` and a > b, in order of a."""
+) -> tuple[Any, Any, Any, Any]:
+    """Gather w_ab + w_ba for every b in `first:stop` and a > b, as the runs of a :class:`Band`."""
     n = len(order)
     # Sort the edges that leave the band by the cell they reach.
     offset = np.zeros(n + 2, np.int64)
@@ -200,9 +129,9 @@ def _fold(
             source[u64(offset[slot])], weight[u64(offset[slot])] = b - first, data[e]
             offset[slot] += 1
 
-    room = len(source) // 2 + _BAND
-    cell, used = np.empty(room, np.uint32), 0
-    partners, weights = np.zeros(4 * room, np.uint16), np.zeros(4 * room, np.float32)
+    cell, bounds, n_runs = np.empty(n, np.uint32), np.zeros(n + 1, np.uint32), 0
+    partners = np.zeros(2 * len(source) + 4 * _BAND, np.uint16)
+    weights = np.zeros(len(partners), np.float32)
     total, touched = np.zeros(_BAND, np.float32), np.empty(_BAND + 1, np.uint16)
     for a in range(first, n):
         limit, count = u64(min(a, stop) - first), u64(0)
@@ -218,17 +147,22 @@ def _fold(
                     touched[count] = local
                     count += u64(total[local] == 0)
                     total[local] += data[e]
-        if used + _BAND > len(cell):
-            cell = np.concatenate((cell, cell))
+        if not count:
+            continue
+        used = u64(bounds[n_runs])
+        if used + _BAND > len(partners):
             partners = np.concatenate((partners, np.zeros_like(partners)))
             weights = np.concatenate((weights, np.zeros_like(weights)))
         for t in range(count):
-            at = u64(4 * used) + t
-            cell[at >> u64(2)], partners[at], weights[at] = a, touched[t], total[touched[t]]
+            partners[used + t] = touched[t]
+            weights[used + t] = -total[touched[t]] if t & u64(1) else total[touched[t]]
             total[touched[t]] = 0
-        used += (i64(count) + 3) // 4
+        cell[n_runs], bounds[n_runs + 1] = a, i64(used) + (i64(count) + 3) // 4 * 4
+        n_runs += 1
+    edges = slice(0, bounds[n_runs])
     return (
-        cell[:used].copy(),
-        partners[: 4 * used].copy().reshape(used, 4),
-        weights[: 4 * used].copy().reshape(used, 4),
+        cell[:n_runs].copy(),
+        bounds[: n_runs + 1].copy(),
+        partners[edges].copy(),
+        weights[edges].copy(),
     )

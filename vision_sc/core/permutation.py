@@ -106,7 +106,7 @@ def _sequential(
     while done < n_null and (open_ := higher < _ENOUGH).any():
         n = min(max(128, done // 128 * 64), n_null - done)
         shuffles = Shuffles(values, members, (seed, done))
-        null = scan(shuffles, n, cells=cells, graph=graph, random=True).c_prime
+        null = scan(shuffles, n, cells=cells, graph=graph, role="permutations").c_prime
         done += n
         higher[open_] += (null >= observed[open_, None] - 1e-6).sum(axis=1)
         drawn[open_] = done

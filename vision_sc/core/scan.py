@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from .ranks import WIDTH, pack, rank_rows, rank_scale
 
 #: Gives some variables as a new variables × cells array.
 Source = Callable[[slice], NDArray[np.float32]]
+Role = Literal["observed", "permutations", "random signatures"]
 
 
 class Scanned(NamedTuple):
@@ -39,12 +40,13 @@ def scan(
     cells: NDArray[np.bool_],
     graph: FoldedGraph | None = None,
     groupings: Sequence[Groups] = (),
-    random: bool = False,
+    role: Role = "observed",
 ) -> Scanned:
     """Rank the variables among `cells`, and test them on `graph` and by each of `groupings`.
 
-    Exactly these cells must take part in the graph and in each grouping. `random` variables are
-    ranked to within 1/200 of the cells, and have no sums of squares.
+    Exactly these cells must take part in the graph and in each grouping. Variables of a null are
+    ranked to within 1/200 of the cells, and have no sums of squares. Random signatures also take
+    rounded weights; permutations do not, since their C′ must be able to tie with the observed.
     """
     position = np.arange(len(cells), dtype=np.uint32) if graph is None else graph.position
     bounds = np.cumsum([0, *(groups.n_groups for groups in groupings)])
@@ -53,9 +55,9 @@ def scan(
     for row, number in zip(codes, against_rest, strict=True):
         row[position[cells]] = groupings[number].codes[cells] + bounds[number]
 
-    step = _Step(source, cells, position[cells], graph, groupings, bounds, codes, random)
-    label = "Random signatures" if random else "Ranking"
-    parts = parallel.run(step, parallel.spans(n_variables, WIDTH), label, remote=random)
+    step = _Step(source, cells, position[cells], graph, groupings, bounds, codes, role)
+    label = "Ranking" if role == "observed" else role.capitalize()
+    parts = parallel.run(step, parallel.spans(n_variables, WIDTH), label, remote=role != "observed")
     c_prime, *sums = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
     return Scanned(c_prime, *(np.split(part, bounds[1:])[:-1] for part in sums))
 
@@ -82,22 +84,22 @@ class _Step:
     groupings: Sequence[Groups]
     bounds: NDArray[np.int64]
     codes: NDArray[np.int32]
-    random: bool
+    role: Role
 
     def __call__(self, which: slice) -> tuple[NDArray[np.float64], ...]:
-        values = self.source(which)
+        values, of_null = self.source(which), self.role != "observed"
         n, width, n_cells = len(self.position), len(values), len(self.cells)
         if n < n_cells:
             values = values.compress(self.cells, axis=1)
-        ranks = rank_rows(values, slack=max(1, n // 200) if self.random else 1)
+        ranks = rank_rows(values, slack=max(1, n // 200) if of_null else 1)
 
         c_prime, sums = np.full(width, np.nan), np.zeros((self.bounds[-1], WIDTH))
-        squares = np.zeros((len(sums), 0 if self.random else width))
-        if self.graph is not None or self.random:
+        squares = np.zeros((len(sums), 0 if of_null else width))
+        if self.graph is not None or of_null:
             block = pack(ranks, self.position, n_cells)
         if self.graph is not None:
-            c_prime = self.graph.c_prime(block)[:width]
-        if len(self.codes) and self.random:
+            c_prime = self.graph.c_prime(block, rounded=self.role == "random signatures")[:width]
+        if len(self.codes) and of_null:
             add_by_group(block, self.codes, sums)
             sums /= rank_scale(n)
         elif len(self.codes):

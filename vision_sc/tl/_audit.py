@@ -15,7 +15,7 @@ from .._settings import logger
 from ..core import audit as core
 from ..core.permutation import Shuffles
 from ..core.ranks import as_rankable, rank_rows
-from ..core.scan import Source, rows_of, scan
+from ..core.scan import Role, Source, rows_of, scan
 from ..core.scores import columns, importance, score_block
 from ..core.stats import correlation
 from ._random import check_n_null
@@ -94,8 +94,8 @@ def audit(
         depth, depth_ranks = _depth(adata, expression, depth)
         graph = _graphs.resolve(adata, neighbors_key=key)
 
-        def c_prime(source: Source, n: int = len(which), *, random: bool = False) -> np.ndarray:
-            return scan(source, n, cells=graph.cells, graph=graph.folded, random=random).c_prime
+        def c_prime(source: Source, n: int = len(which), role: Role = "observed") -> np.ndarray:
+            return scan(source, n, cells=graph.cells, graph=graph.folded, role=role).c_prime
 
         def pvalues(null: NDArray[np.float64]) -> NDArray[np.float64]:
             higher = (null >= observed[:, None] - 1e-6).sum(axis=-1)
@@ -109,7 +109,7 @@ def audit(
         universe = np.flatnonzero(_matching.usable_genes(expression, library.min_detected))
         stream = np.random.default_rng(seed)
         matched = core.matched(sets, universe, matrix.gene_moments()[0], n_null, stream)
-        null = c_prime(partial(score_block, matrix, matched), len(matched), random=True)
+        null = c_prime(partial(score_block, matrix, matched), len(matched), "random signatures")
         record = {
             "names": library.scored[which],
             "c_prime": observed,
@@ -128,7 +128,7 @@ def audit(
             for rows, batch in zip(shuffled, batches, strict=True):
                 parts = [np.flatnonzero(graph.cells & (batch.codes == c)) for c in set(batch.codes)]
                 for row, one in zip(rows, values, strict=True):
-                    row[:] = c_prime(Shuffles(one, parts, [seed]), n_null, random=True)
+                    row[:] = c_prime(Shuffles(one, parts, [seed]), n_null, "permutations")
             record |= {"c_prime_within": shuffled.mean(axis=-1), "pval_within": pvalues(shuffled)}
         record |= _variables.depends_on(batches)
         record["flags"] = _flags(record)

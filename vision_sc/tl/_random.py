@@ -72,7 +72,9 @@ class RandomSignatures:
         self, cells: NDArray[np.bool_], graph: FoldedGraph | None, groupings: Sequence[Groups]
     ) -> NDArray[np.float64]:
         n = len(self._sets)
-        found = scan(self._source, n, cells=cells, graph=graph, groupings=groupings, random=True)
+        found = scan(
+            self._source, n, cells=cells, graph=graph, groupings=groupings, role="random signatures"
+        )
         for groups, rank_sums in zip(groupings, found.rank_sums, strict=True):
             self._aurocs[_key(groups)] = groups.auroc(rank_sums).astype(np.float32)
         return found.c_prime
