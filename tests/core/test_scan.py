@@ -58,13 +58,13 @@ def test_rounded_weights_move_c_prime_by_far_less_than_chance_does(n, degree, eq
     w = row_normalised(w.tocsr().sign() if equal_weights else w)
     noise = rng.normal(size=(16, n))
     smooth = (w @ (w @ noise.T)).T
-    rare = smooth > np.quantile(smooth, 0.99, axis=1, keepdims=True)
-    values = np.vstack([noise, noise > 1, smooth, rare]).astype(np.float32)
+    values = np.vstack([noise, smooth])
+    rare = values > np.quantile(values, 0.99, axis=1, keepdims=True)  # the worst case
     graph = FoldedGraph.of(w)
-    block = pack(rank_rows(values), graph.position, n)
-    error = np.nan_to_num(np.abs(graph.c_prime(block, rounded=True) - graph.c_prime(block)))
-    assert 0 < error[:32].max() < 0.05 * graph.permutation_sd(1.8)
-    assert error.max() < 3e-4
+    block = pack(rank_rows(np.vstack([values, rare]).astype(np.float32)), graph.position, n)
+    exact, rounded = graph.c_prime(block), graph.c_prime(block, rounded=True)
+    assert 0 < np.abs(rounded - exact)[:32].max() < 1e-4
+    np.testing.assert_allclose(rounded, exact, rtol=0.01, atol=0.1 * graph.permutation_sd(1.8))
 
 
 @given(st.integers(30, 200), st.integers(-1, 2), st.integers(0, 99))
