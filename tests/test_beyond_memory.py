@@ -15,7 +15,7 @@ from distributed import Client, LocalCluster
 from scipy import sparse
 
 import vision_sc as vs
-from vision_sc import _expression
+from vision_sc import _blocks
 from vision_sc.cli import main
 
 FORMS = {"csr": sparse.csr_matrix, "csc": sparse.csc_matrix, "dense": lambda x: x.toarray()}
@@ -59,20 +59,45 @@ def test_input_that_is_not_in_memory(cells, library, analysed, tmp_path, kind, f
 def test_max_memory_sizes_the_blocks_and_spills(cells, library, analysed, tmp_path, monkeypatch):
     monkeypatch.setattr(vs.settings, "max_memory", 1e-4)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    reads, read = [], _expression._read_rows
+    reads, read = [], _blocks.read
 
     def spy(source, span):
         if source is cells.X:
             reads.append((span.stop - span.start, any(tmp_path.iterdir())))
         return read(source, span)
 
-    monkeypatch.setattr(_expression, "_read_rows", spy)
+    monkeypatch.setattr(_blocks, "read", spy)
     vs.tl.analyze(cells, library, n_null=500)
     assert_same_results(cells, analysed)
     assert max(size for size, _ in reads) <= 256
     assert any(spilled for _, spilled in reads)
     gc.collect()
     assert not any(tmp_path.iterdir())
+
+
+def test_a_csc_file_is_read_once_whatever_the_blocks(
+    cells, library, analysed, tmp_path, monkeypatch
+):
+    cells.X = cells.X.tocsc()
+    cells.write_h5ad(tmp_path / "a.h5ad")
+    adata = ad.read_h5ad(tmp_path / "a.h5ad", backed="r")
+    monkeypatch.setattr(vs.settings, "max_memory", 1e-4)
+    sizes, get = [], type(adata.X).__getitem__
+    monkeypatch.setattr(
+        type(adata.X), "__getitem__", lambda *a: sizes.append((part := get(*a)).nnz) or part
+    )
+    vs.tl.score(adata, library)
+    assert sum(sizes) == cells.X.nnz
+    np.testing.assert_array_equal(adata.obsm["vision_scores"], analysed.obsm["vision_scores"])
+
+
+def test_a_csc_matrix_whose_cells_are_out_of_order(cells, library, analysed):
+    backwards = cells.X[::-1].tocsc()
+    indices = cells.n_obs - 1 - backwards.indices
+    cells.X = sparse.csc_matrix((backwards.data, indices.copy(), backwards.indptr), cells.shape)
+    vs.tl.score(cells, library)
+    np.testing.assert_array_equal(cells.obsm["vision_scores"], analysed.obsm["vision_scores"])
+    np.testing.assert_array_equal(cells.X.indices, indices)
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
-"""Give an expression matrix in blocks, log-normalised: from memory, a backed file or dask."""
+"""Give an expression matrix in blocks, checked and log-normalised."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -12,11 +12,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from . import _arrays, _memo, _memory
+from . import _arrays, _blocks, _memo, _memory
 from ._errors import InputError
 from ._settings import settings
 from .core import parallel
-from .core.matrix import MAX_TILE, GeneMajor, Rows, dense_rows
+from .core.matrix import MAX_TILE, GeneMajor
+from .core.rows import Rows
 from .core.values import LARGEST_LOG, kind_of
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ class Expression:
     def sampled(self) -> tuple[NDArray[np.int64], GeneMajor]:
         """Return a few hundred cells, and the log-normalised matrix of those alone."""
         cells = np.concatenate([np.arange(span.start, span.stop) for span in self._sample_spans])
-        rows = self._transformed(_read_rows(self._sample, slice(0, len(cells))))
+        rows = self._transformed(_blocks.read(self._sample, slice(0, len(cells))))
         return cells, GeneMajor.build(lambda _: rows, [slice(0, len(cells))], len(self.var))
 
     def _gene_major(self, only: NDArray[np.integer] | None = None) -> GeneMajor:
@@ -127,9 +128,13 @@ class Expression:
         )
         if source is None or 0 in source.shape:
             raise InputError(f"{self.name} holds no expression. Name a layer, or use_raw=True.")
-        if sparse.issparse(source):
-            return _memo.once(adata, ("by cell", self.name), source.tocsr)
         return source
+
+    @cached_property
+    def _readable(self) -> Any:
+        return _memo.once(
+            self.adata, ("readable", self.name), partial(_blocks.readable, self._source)
+        )
 
     @property
     def _in_memory(self) -> bool:
@@ -162,14 +167,14 @@ class Expression:
 
     @cached_property
     def _spans(self) -> list[slice]:
-        n, dense = self.adata.n_obs, not hasattr(self._source, "format")
+        n, dense = self.adata.n_obs, _blocks.sparse_format(self._source) is None
         bytes_per_cell = 24 * self._genes_per_cell + 8 * len(self.var) * dense
         most = self._budget / max(4, parallel.n_threads()) / bytes_per_cell
         n_tiles = max(2, math.ceil(n / min(max(most, 256), MAX_TILE)))
         return parallel.spans(n, math.ceil(n / n_tiles))
 
     def _stored_rows(self, span: slice, *, negatives: bool = False) -> Rows:
-        rows = _read_rows(self._source, span)
+        rows = _blocks.read(self._readable, span)
         low, high = rows.values.min(initial=0), rows.values.max(initial=0)
         if not np.isfinite([low, high]).all():
             raise self._bad_value(rows, span, ~np.isfinite(rows.values), "Replace or drop them.")
@@ -192,26 +197,3 @@ class Expression:
             f"{self.name} holds values such as {rows.values[at]:g}, for cell {cell!r} and gene "
             f"{self.var.index[rows.genes[at]]!r}. {remedy}".replace("as nan", "as NaN")
         )
-
-
-def _read_rows(source: Any, span: slice) -> Rows:
-    if sparse.issparse(source):
-        # Slicing would copy.
-        start, stop = source.indptr[span.start], source.indptr[span.stop]
-        block = sparse.csr_matrix((span.stop - span.start, source.shape[1]))
-        block.indptr = source.indptr[span.start : span.stop + 1] - start
-        block.indices, block.data = source.indices[start:stop], source.data[start:stop]
-        block.indptr = block.indptr.astype(block.indices.dtype)
-    elif getattr(source, "format", "") == "csc":  # on disk, where a slice of rows would load it all
-        parts = [source[:, genes][span] for genes in parallel.spans(source.shape[1], 1024)]
-        block = sparse.hstack(parts)
-    else:
-        block = _arrays.in_memory(source[span])
-    if not sparse.issparse(block):
-        return dense_rows(np.asarray(block))
-    block = block.tocsr()
-    if not block.has_canonical_format:
-        block = block.astype(np.float32, copy=True)
-        block.sum_duplicates()
-    indices, data = block.indices.astype(np.int32, copy=False), block.data
-    return Rows(block.indptr.astype(np.int64), indices, data.astype(np.float32, copy=False))

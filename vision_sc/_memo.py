@@ -5,10 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, TypeVar, cast
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
 _values: ContextVar[dict[Hashable, Any] | None] = ContextVar("memo", default=None)
@@ -25,11 +22,11 @@ def remembering() -> Iterator[None]:
         _values.reset(token)
 
 
-def once(adata: AnnData, key: Hashable, compute: Callable[[], T]) -> T:
-    """Share a costly value between the steps of one call."""
+def once(owner: object, key: Hashable, compute: Callable[[], T]) -> T:
+    """Share a costly value, which belongs to `owner`, between the steps of one call."""
     memo = _values.get()
     if memo is None:
         return compute()
-    if (id(adata), key) not in memo:
-        memo[id(adata), key] = adata, compute()  # holding adata keeps its id from being reused
-    return cast("T", memo[id(adata), key][1])
+    if (id(owner), key) not in memo:
+        memo[id(owner), key] = owner, compute()  # holding it keeps its id from being reused
+    return cast("T", memo[id(owner), key][1])

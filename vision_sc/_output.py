@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from . import _files, _results, get, io, report
+from . import _files, _memo, _results, get, io, report
 from ._errors import InputError, some
 from ._settings import __version__
 from .io._gene_sets import gene_sets_path
@@ -52,7 +52,8 @@ def check(folder: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
 
 def write(adata: AnnData, folder: Path, *, form: str, extra: dict[str, pd.DataFrame]) -> None:
     """Write the tables, the h5ad and the report, and remove what is left of an earlier run."""
-    files = {f"{name}.csv": table for name, table in (tables(adata) | extra).items()}
+    with _memo.remembering():
+        files = {f"{name}.csv": table for name, table in (tables(adata) | extra).items()}
     before, names = _written(folder), [*files, H5AD, _GENE_SETS]
     if form == "auto":
         form = "file" if adata.n_obs <= _MAX_CELLS_IN_FILE else "folder"

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from . import _arguments, _arrays, _store
+from . import _arguments, _arrays, _memo, _store
 from ._errors import InputError, StaleError, not_found, some
 from .core.groups import Groups
 
@@ -205,9 +205,13 @@ def named(variables: Sequence[Variable]) -> _store.Record:
 
 def unchanged(adata: AnnData, record: _store.Record) -> NDArray[np.bool_]:
     """Tell which of a record's obs columns still hold what was tested."""
-    present = set(map(str, adata.obs.columns))
+    obs, present = adata.obs, set(map(str, adata.obs.columns))
+
+    def digest(name: str) -> str:
+        return _memo.once(obs, ("digest", name), lambda: variable(adata, name).digest)
+
     pairs = zip(record["names"], record["digests"], strict=True)
-    return np.array([n in present and variable(adata, n).digest == d for n, d in pairs], bool)
+    return np.array([name in present and digest(name) == was for name, was in pairs], bool)
 
 
 def _categorical(name: str, column: pd.Series) -> Categorical:

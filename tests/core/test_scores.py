@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vision_sc.core import parallel
-from vision_sc.core.matrix import GeneMajor, dense_rows
+from vision_sc.core.matrix import GeneMajor
+from vision_sc.core.rows import dense_rows
 from vision_sc.core.scores import GeneSets, score
 
 

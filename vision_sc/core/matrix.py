@@ -15,25 +15,12 @@ from numpy.typing import NDArray
 
 from . import parallel
 from .jit import kernel, u64
+from .rows import Rows
 
 #: The most cells in a tile. Their indices fit 16 bits, and their running sums the nearest caches.
 MAX_TILE = 16384
 #: Genes are transposed this many at a time, so that the places written to stay in the cache.
 _STRIP = 2048
-
-
-class Rows(NamedTuple):
-    """Consecutive cells in CSR form, each with its genes in ascending order."""
-
-    indptr: NDArray[np.int64]
-    genes: NDArray[np.int32]
-    values: NDArray[np.float32]
-
-    def totals(self) -> NDArray[np.float64]:
-        """Return each cell's sum."""
-        sums, filled = np.zeros(len(self.indptr) - 1), np.diff(self.indptr) > 0
-        sums[filled] = np.add.reduceat(self.values, self.indptr[:-1][filled], dtype=np.float64)
-        return sums
 
 
 class Tile(NamedTuple):
@@ -129,34 +116,11 @@ class GeneMajor:
         return mean, np.maximum(squares - total * mean, 0) / (self.n_cells - 1)
 
 
-def dense_rows(block: NDArray[np.number]) -> Rows:
-    """Compress a dense cells × genes block."""
-    return Rows(*_compress(np.ascontiguousarray(block, np.float32)))
-
-
 def _save(tile: Tile, folder: Path, span: slice) -> Path:
     stem = folder / str(span.start)
     for part, array in tile._asdict().items():
         np.save(f"{stem}.{part}.npy", array)
     return stem
-
-
-@kernel
-def _compress(block: NDArray[np.float32]) -> tuple[Any, Any, Any]:
-    n, n_genes = block.shape
-    indptr = np.zeros(n + 1, np.int64)
-    for i in range(u64(n)):
-        count = 0
-        for g in range(u64(n_genes)):
-            count += block[i, g] != 0
-        indptr[i + u64(1)] = indptr[i] + count
-    genes, values = np.empty(indptr[n] + 1, np.int32), np.empty(indptr[n] + 1, np.float32)
-    at = u64(0)
-    for i in range(u64(n)):
-        for g in range(u64(n_genes)):
-            genes[at], values[at] = g, block[i, g]
-            at += u64(block[i, g] != 0)
-    return indptr, genes[:-1], values[:-1]
 
 
 @kernel

@@ -8,7 +8,8 @@ from scipy import sparse
 
 from . import parallel
 from .jit import kernel, u64
-from .matrix import GeneMajor, dense_rows
+from .matrix import GeneMajor
+from .rows import dense_rows
 from .stats import group_means
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .. import _arrays, _memo, _names, _store, get
+from .. import _arrays, _blocks, _memo, _names, _store, get
 from .._errors import InputError, NotFoundError, StaleError
 from .._files import whole, write_csv
 from .._settings import logger
@@ -131,7 +131,7 @@ def _elements(adata: AnnData, log: list[str]) -> dict[str, Any]:
 def _csr(matrix: Any, name: str, log: list[str]) -> Any:
     if matrix is None:
         raise InputError("cellxgene shows X, which is None. Put the expression matrix there.")
-    if getattr(getattr(matrix, "_meta", matrix), "format", None) != "csc":
+    if _blocks.sparse_format(matrix) != "csc":
         return matrix
     log.append(f"{name} is CSR, not CSC")
     return _arrays.in_memory(matrix).tocsr()
