@@ -10,43 +10,37 @@ the file is not timed, except from disk. Peak memory includes the data.
 import argparse
 import time
 
-import anndata as ad
 import numpy as np
 import workload
 
 import vision_sc as vs
 
 
-def read(folder, **options):
-    workload.warm_up()
-    library = vs.io.read_signatures(folder / "signatures.gmt")
-    return ad.read_h5ad(folder / "cells.h5ad", **options), library
-
-
 def baseline(folder):
     import baseline
 
     baseline.core_job(*workload.simulate(300, n_genes=1000, n_signatures=20), n_null=10)
-    adata, library = read(folder)
+    adata, library = workload.read(folder)
     start = time.perf_counter()
     table = baseline.core_job(adata, library)
     return {"baseline": time.perf_counter() - start}, table
 
 
 def memory(folder):
-    adata, library = read(folder)
-    return {"core job": workload.seconds(workload.core_job, adata, library)}, vs.get.autocorr(adata)
+    adata, library = workload.read(folder)
+    steps = workload.core_job(adata, library)
+    return {"core job": sum(steps.values())} | steps, vs.get.autocorr(adata)
 
 
 def disk(folder):
-    adata, library = read(folder, backed="r")
+    adata, library = workload.read(folder, backed="r")
     return {
         "core job from disk": workload.seconds(workload.core_job, adata, library)
     }, vs.get.autocorr(adata)
 
 
 def pooled(folder):
-    adata, library = read(folder)
+    adata, library = workload.read(folder)
     options = {"cells_per_pool": 20, "embedding": "none"}
     return {
         "pooling by 20, and analyze": workload.seconds(vs.tl.analyze, adata, library, **options)
@@ -55,7 +49,7 @@ def pooled(folder):
 
 def extras(folder):
     """What meta-data and the further analyses add to the core job."""
-    adata, library = read(folder)
+    adata, library = workload.read(folder)
     workload.core_job(adata, library)
     rng, latent, columns = np.random.default_rng(0), adata.obsm["X_pca"], {}
     for i in range(20):  # no pattern to a strong one; continuous, counts, and with gaps
@@ -89,7 +83,7 @@ if __name__ == "__main__":
     args = parser.parse_args()
     print("| Job | Seconds | Ratio to the first | Peak GB | Answers |\n|---|---|---|---|---|")
     unit = first = None
-    with workload.folder(args) as folder:
+    with workload.folder(args.cells, args.data) as folder:
         for job in args.jobs:
             (times, table), peak = workload.alone(JOBS[job], folder)
             agreement = ""

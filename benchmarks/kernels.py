@@ -8,12 +8,10 @@ moved by a copy that is larger than the caches.
 
 import argparse
 
-import anndata as ad
 import numpy as np
 import workload
 from threadpoolctl import threadpool_limits
 
-import vision_sc as vs
 from vision_sc import _library, _matrices
 from vision_sc.core import neighbors, parallel, ranks, scores
 from vision_sc.core.graph import FoldedGraph
@@ -106,11 +104,9 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     workload.add_arguments(parser, 50_000)
-    with workload.folder(parser.parse_args()) as folder:
-        adata, library = (
-            ad.read_h5ad(folder / "cells.h5ad"),
-            vs.io.read_signatures(folder / "signatures.gmt"),
-        )
+    args = parser.parse_args()
+    with workload.folder(args.cells, args.data) as folder:
+        adata, library = workload.read(folder)
     with threadpool_limits(1), parallel.threads(1):
         limit = limits()
         print("| Kernel | Counted in | 10⁹ a second | Limit | Share |\n|---|---|---|---|---|")

@@ -8,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+import anndata as ad
 import numpy as np
 
 import vision_sc as vs
@@ -35,20 +36,32 @@ def simulate(n_cells, n_genes=20_000, n_signatures=1000, **options):
 
 
 @contextmanager
-def folder(args):
-    """The folder that the arguments ask for."""
-    if args.data:
-        yield args.data
-        return
+def folder(n_cells, given=None):
+    """A folder with cells.h5ad and signatures.gmt: `given`, or a temporary one.
+
+    If it holds no cells yet, they are simulated.
+    """
     with tempfile.TemporaryDirectory() as scratch:
-        alone(_write, args.cells, Path(scratch))
-        yield Path(scratch)
+        target = given or Path(scratch)
+        if not (target / "cells.h5ad").exists():
+            alone(_write, n_cells, target)
+        yield target
+
+
+def read(folder, **options):
+    """The cells and signatures of a folder. The kernels are loaded too."""
+    warm_up()
+    library = vs.io.read_signatures(folder / "signatures.gmt")
+    return ad.read_h5ad(folder / "cells.h5ad", **options), library
 
 
 def core_job(adata, library):
-    vs.pp.neighbors(adata)
-    vs.tl.score(adata, library)
-    vs.tl.autocorr(adata, obs=[])
+    """Run the core job, and return the seconds of each step."""
+    return {
+        "pp.neighbors": seconds(vs.pp.neighbors, adata),
+        "tl.score": seconds(vs.tl.score, adata, library),
+        "tl.autocorr": seconds(vs.tl.autocorr, adata, obs=[]),
+    }
 
 
 def warm_up():
@@ -77,6 +90,6 @@ def _with_peak(function, *arguments):
 
 
 def _write(n_cells, target):
-    adata, library = simulate(n_cells)
-    adata.write_h5ad(target / "cells.h5ad")
+    adata, library = simulate(n_cells, n_proteins=10)
     vs.io.write_gmt(library, target / "signatures.gmt")
+    adata.write_h5ad(target / "cells.h5ad")

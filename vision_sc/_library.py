@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from . import _arguments, _store
 from ._errors import NotFoundError, not_found
-from .core.scores import GeneSets
+from .core.sets import GeneSets
 from .io._signature import Signature
 
 if TYPE_CHECKING:

@@ -24,6 +24,7 @@ from ._errors import StaleError, some, warn
 from ._expression import Expression
 from ._library import Library
 from ._settings import logger
+from .core import scan
 from .core import scores as core
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ def copy_to_obs(adata: AnnData, names: Iterable[str]) -> None:
     taken = set(adata.obs.columns) - set(_store.own_columns(adata, "scores"))
     taken |= {_store.CLUSTERS, _store.POOL, _store.POOL_SIZE}
     columns, renamed = {}, []
-    values = core.columns(scores.values, scores.library.columns(names))
+    values = scan.columns(scores.values, scores.library.columns(names))
     for name, row in zip(names, values, strict=True):
         column = _names.free(_store.column_name(name), taken)
         if column != _store.column_name(name):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vision_sc.core.null import NullDesign
-from vision_sc.core.scores import GeneSets
+from vision_sc.core.sets import GeneSets
 
 
 def sets_of(shapes):

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from vision_sc.core import parallel
 from vision_sc.core.matrix import GeneMajor
 from vision_sc.core.rows import dense_rows
-from vision_sc.core.scores import GeneSets, score
+from vision_sc.core.scores import score
+from vision_sc.core.sets import GeneSets
 
 
 @given(st.integers(1, 150), st.integers(3, 60), st.booleans(), st.integers(0, 99))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from .scores import GeneSets
+from .sets import GeneSets
 
 #: Genes are matched within bins of about this many, by mean expression.
 _BIN = 50

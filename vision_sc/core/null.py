@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .jit import kernel
-from .scores import GeneSets
+from .sets import GeneSets
 
 #: The paper's number of background groups. We draw as many random signatures as it does.
 _GROUPS = 5

@@ -70,6 +70,14 @@ def by_cells(masks: Iterable[NDArray[np.bool_]]) -> list[tuple[NDArray[np.bool_]
     return list(found.values())
 
 
+def columns(values: NDArray[np.number], which: slice | NDArray[np.integer]) -> NDArray[np.float32]:
+    """Copy some columns of a cells × variables array into a variables × cells one."""
+    out = np.empty((values[:1, which].shape[1], len(values)), np.float32)
+    for cells in parallel.spans(len(values), 512):  # in strips that stay in the cache
+        out[:, cells] = values[cells, which].T
+    return out
+
+
 def rows_of(values: NDArray[np.float32]) -> Source:
     """Return the source that gives copies of the rows of `values`."""
     return lambda which: values[which].copy()

@@ -1,69 +1,17 @@
-"""Signature scores, and how much each member gene carries them."""
+"""Signature scores."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from . import parallel
 from .jit import kernel, u64
 from .matrix import GeneMajor
 from .ranks import WIDTH
-
-
-@dataclass(frozen=True)
-class GeneSets:
-    """Signed gene sets, as windows on one list of genes.
-
-    Set s has the up genes `genes[begin[s]:middle[s]]` and the down genes `genes[middle[s]:end[s]]`.
-    Where windows overlap, the shared genes are read once.
-    """
-
-    genes: NDArray[np.int32]
-    begin: NDArray[np.int64]
-    middle: NDArray[np.int64]
-    end: NDArray[np.int64]
-
-    @classmethod
-    def of(cls, members: Iterable[tuple[ArrayLike, ArrayLike]]) -> GeneSets:
-        """Gather (up, down) pairs."""
-        halves = [np.asarray(half, np.int32) for pair in members for half in pair]
-        return cls.in_a_row(np.concatenate(halves), np.array(list(map(len, halves))))
-
-    @classmethod
-    def in_a_row(cls, genes: NDArray[np.int32], lengths: NDArray[np.int64]) -> GeneSets:
-        """Cut `genes` into an up half, a down half, the next up half, and so on."""
-        bounds = np.concatenate([[0], np.cumsum(lengths)])
-        return cls(genes, bounds[:-1:2], bounds[1::2], bounds[2::2])
-
-    def __len__(self) -> int:
-        return len(self.begin)
-
-    def __getitem__(self, which: slice | NDArray[np.integer]) -> GeneSets:
-        return GeneSets(self.genes, self.begin[which], self.middle[which], self.end[which])
-
-    def __iter__(self) -> Iterator[tuple[NDArray[np.int32], NDArray[np.int32]]]:
-        """Give each set's up and down genes."""
-        for begin, middle, end in zip(self.begin, self.middle, self.end, strict=True):
-            yield self.genes[begin:middle], self.genes[middle:end]
-
-    @property
-    def sizes(self) -> NDArray[np.int64]:
-        return self.end - self.begin
-
-    @property
-    def nets(self) -> NDArray[np.int64]:
-        """The number of up genes less the number of down genes."""
-        return 2 * self.middle - self.begin - self.end
-
-    @property
-    def bounds(self) -> NDArray[np.int64]:
-        """Each set's `begin`, `middle` and `end`."""
-        return np.column_stack([self.begin, self.middle, self.end])
+from .sets import GeneSets
 
 
 def score_block(matrix: GeneMajor, sets: GeneSets, which: slice) -> NDArray[np.float32]:
@@ -86,34 +34,6 @@ def score(matrix: GeneMajor, sets: GeneSets) -> NDArray[np.float32]:
         for cells in parallel.spans(matrix.n_cells, 2048):
             out[cells, which] = block[:, cells].T
     return out
-
-
-def columns(values: NDArray[np.number], which: slice | NDArray[np.integer]) -> NDArray[np.float32]:
-    """Copy some columns of a cells × variables array into a variables × cells one."""
-    out = np.empty((values[:1, which].shape[1], len(values)), np.float32)
-    for cells in parallel.spans(len(values), 512):  # in strips that stay in the cache
-        out[:, cells] = values[cells, which].T
-    return out
-
-
-def importance(
-    matrix: GeneMajor, sets: GeneSets, scores: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """Return, for each entry of `sets.genes`, its sign times its covariance with its set's score.
-
-    A gene's values are (e − ē) / σ, with the mean and standard deviation of each cell.
-    """
-    out = np.zeros(len(sets.genes))
-
-    def fill(which: slice) -> None:
-        block, bounds = columns(scores, which), sets[which].bounds
-        block -= block.mean(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
-        block *= matrix.precision
-        for span, tile in matrix:
-            _covary(*tile, matrix.mean[span], sets.genes, bounds, block, span.start, out)
-
-    parallel.each(fill, parallel.spans(len(sets), WIDTH))
-    return np.asarray(out / (matrix.n_cells - 1), np.float32)
 
 
 @kernel
@@ -161,27 +81,3 @@ def _score(
                 total[i] = (signed - net * mean[i]) * precision[i] * shrink
             if not n_open:
                 running[:] = 0
-
-
-@kernel
-def _covary(
-    indptr: NDArray[np.int64],
-    cells: NDArray[np.uint16],
-    values: NDArray[np.float32],
-    mean: NDArray[np.float32],
-    genes: NDArray[np.int32],
-    bounds: NDArray[np.int64],
-    weights: NDArray[np.float32],
-    first_cell: int,
-    out: NDArray[np.float64],
-) -> None:
-    """Add ±Σ (e − ē) · weight, over the cells of one tile, for each member of each set."""
-    for s in range(len(bounds)):
-        weight, baseline = weights[s, first_cell:], 0.0
-        for i in range(u64(len(mean))):
-            baseline += mean[i] * weight[i]
-        for member in range(bounds[s, 0], bounds[s, 2]):
-            total = 0.0
-            for e in range(u64(indptr[genes[member]]), u64(indptr[genes[member] + 1])):
-                total += values[e] * weight[cells[e]]
-            out[member] += total - baseline if member < bounds[s, 1] else baseline - total

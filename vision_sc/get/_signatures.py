@@ -11,7 +11,8 @@ import pandas as pd
 from .. import _arguments, _results, _scores
 from .._errors import StaleError
 from .._library import GENE_REASONS, MEMBER, Library
-from ..core.scores import GeneSets, score
+from ..core.scores import score
+from ..core.sets import GeneSets
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -15,7 +15,7 @@ import pandas as pd
 
 from .. import _arrays, _store
 from .._variables import Categorical, Numeric
-from ..core import parallel, scores
+from ..core import parallel, scan
 from . import _codec, _maps, _tables
 from ._chunks import Chunks, Json, deflated, frame, raw
 from ._shared import Shared
@@ -103,7 +103,7 @@ def _signatures(shared: Shared, chunks: Chunks, limit: float) -> Json:
     def rows(span: slice) -> Any:
         assert shared.scores is not None
         which = shared.scores.library.columns(shared.signatures[span])
-        return scores.columns(shared.scores.values, which)
+        return scan.columns(shared.scores.values, which)
 
     # Ranks are evenly spread, so compressing them would cost time and gain little.
     return _dense(chunks, shared.adata.n_obs, shared.signatures, rows, _SCORE_TOLERANCE, raw, limit)

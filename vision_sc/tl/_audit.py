@@ -13,10 +13,11 @@ from .. import _arguments, _graphs, _matching, _results, _scores, _store, _varia
 from .._errors import InputError
 from .._settings import logger
 from ..core import audit as core
+from ..core.importance import importance
 from ..core.permutation import Shuffles
 from ..core.ranks import as_rankable, rank_rows
-from ..core.scan import Role, Source, rows_of, scan
-from ..core.scores import columns, importance, score_block
+from ..core.scan import Role, Source, columns, rows_of, scan
+from ..core.scores import score_block
 from ..core.stats import correlation
 from ._random import check_n_null
 

@@ -15,8 +15,7 @@ from .._variables import Categorical, Numeric, Skipped, Variable
 from ..core import parallel
 from ..core.labels import neighbour_labels
 from ..core.permutation import autocorrelation
-from ..core.scan import scan
-from ..core.scores import columns
+from ..core.scan import columns, scan
 from ..core.stats import chi_squared, fdr
 from ._random import RandomSignatures, check_n_null
 

@@ -15,8 +15,7 @@ from .._settings import logger
 from .._variables import Categorical, Numeric, Skipped, Variable
 from ..core.groups import Groups
 from ..core.ranks import as_rankable
-from ..core.scan import Source, by_cells, rows_of, scan
-from ..core.scores import columns
+from ..core.scan import Source, by_cells, columns, rows_of, scan
 from ..core.stats import two_row_test
 from ._random import RandomSignatures, check_n_null
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .. import _scores, _store
-from ..core import scores as core
+from ..core import importance as core
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -62,12 +62,8 @@ def stability(
             raise InputError(f"{key!r} was built by another tool. Name a graph built by vs.pp.")
         if n_neighbors is None:
             n_neighbors = np.clip(graph["k"] * 2 ** np.arange(5) // 8, 1, adata.n_obs - 1)
-        ks = sorted(
-            {
-                _graphs.choose_k(k, adata.n_obs)
-                for k in ([n_neighbors] if isinstance(n_neighbors, int) else n_neighbors)
-            }
-        )
+        given = n_neighbors if isinstance(n_neighbors, Iterable) else [n_neighbors]
+        ks = sorted({_graphs.choose_k(k, adata.n_obs) for k in given})
         random = RandomSignatures.of(adata, int(stored["n_null"]), int(stored["seed"]))
         stored = _results.read(adata, "autocorr_signatures", key)  # gone if they were scored again
 

@@ -1,0 +1,86 @@
+"""`analyze` on data that differ from the usual in one way each, each in a process of its own."""
+
+import time
+
+import numpy as np
+import pandas as pd
+import workload
+
+import vision_sc as vs
+
+
+def measure(folder, _n_cells):
+    for name in SHAPES:
+        (seconds, note), peak = workload.alone(analyze, folder, name)
+        yield name, seconds, note or f"{peak:.1f} GB"
+
+
+def analyze(folder, name):
+    adata, library = workload.read(folder)
+    if name in GENES:
+        adata = adata[:, : GENES[name](adata.n_obs)].copy()
+    library = SHAPES[name](adata, np.random.default_rng(0)) or library
+    # The large graph of the default k takes the same time whatever the shape of the rest.
+    options = {"n_neighbors": 30} if adata.n_obs > 100_000 else {}
+    start = time.perf_counter()
+    try:
+        vs.tl.analyze(adata, library, **options)
+    except vs.TooLargeError:
+        return time.perf_counter() - start, "refused"
+    return time.perf_counter() - start, ""
+
+
+def signatures(n, n_genes=20_000):
+    return workload.simulate(100, n_genes=n_genes, n_signatures=n)[1]
+
+
+def dense(adata, _rng):
+    adata.X = adata.X.toarray()
+
+
+def by_gene(adata, _rng):
+    adata.X = adata.X.tocsc()
+
+
+def spatial(adata, _rng):
+    adata.obsm["X_pca"] = adata.obsm["X_umap"]
+    return signatures(1000, n_genes=300)
+
+
+def columns(adata, rng):
+    n, latent = adata.n_obs, adata.obsm["X_pca"]
+    numbers = {f"n{i}": latent[:, i] + rng.normal(size=n) for i in range(30)}
+    labels = {f"c{i}": pd.Categorical(rng.integers(2 + i, size=n)) for i in range(25)}
+    adata.obs = adata.obs.assign(**numbers, **labels)
+
+
+def clusters(adata, rng):
+    adata.obs["cell_type"] = pd.Categorical(rng.integers(500, size=adata.n_obs))
+
+
+def cloud(adata, rng):
+    adata.obsm["X_pca"] = rng.standard_normal((adata.n_obs, 30), np.float32)
+
+
+def bare(adata, _rng):
+    adata.obs = adata.obs[[]]
+    adata.obsm.clear()
+
+
+SHAPES = {
+    "The usual shape": lambda *_: None,
+    "5 signatures": lambda *_: signatures(5),
+    "35,000 signatures": lambda *_: signatures(35_000),
+    "Dense matrix": dense,
+    "CSC matrix": by_gene,
+    "300 genes in 2-D space": spatial,
+    "60 obs columns": columns,
+    "500 clusters": clusters,
+    "Latent space with no clusters": cloud,
+    "No latent space, map or labels": bare,
+}
+#: The shapes that have fewer genes. A dense matrix keeps as many as 8 GB hold.
+GENES = {
+    "Dense matrix": lambda n_cells: 2 * 10**9 // n_cells,
+    "300 genes in 2-D space": lambda _: 300,
+}
