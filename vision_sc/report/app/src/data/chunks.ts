@@ -1,6 +1,7 @@
 /** Fetch chunks. Those of a folder are scripts, which a page on file:// is allowed to load. */
 import { unpack } from "./codec";
 import { manifest } from "./manifest";
+import { remember } from "./remember";
 
 const arrived = new WeakMap<object, string>();
 // The text is a comment in a function, which the browser skips faster than it reads a string.
@@ -29,19 +30,6 @@ export function chunkText(chunk: number): Promise<string> {
     };
     document.head.append(script);
   });
-}
-
-/** Remember the last `size` answers of `load`, but not its failures. */
-export function remember<Key, Value>(size: number, load: (key: Key) => Promise<Value>) {
-  const kept = new Map<Key, Promise<Value>>();
-  return (key: Key): Promise<Value> => {
-    const value = kept.get(key) ?? load(key);
-    value.catch(() => kept.delete(key));
-    kept.delete(key);
-    kept.set(key, value);
-    if (kept.size > size) kept.delete(kept.keys().next().value as Key);
-    return value;
-  };
 }
 
 export const chunkBytes = remember(64, (chunk: number) => chunkText(chunk).then(unpack));

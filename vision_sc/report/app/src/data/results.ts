@@ -10,7 +10,7 @@ import {
   rowsOf,
   type TestedKind,
 } from "./manifest";
-import { byId, idOf, ofKind, type Variable } from "./variables";
+import { grouping, ofKind, type Variable } from "./variables";
 
 export const SIGNIFICANT = 0.05;
 
@@ -79,7 +79,7 @@ export interface Differential {
 export async function differential(groupby: string, kind: TestedKind) {
   const entry = manifest.differential.find((d) => d.groupby === groupby && d.kind === kind);
   if (!entry) return null;
-  const groups = byId.get(idOf("obs", groupby))?.categories ?? [];
+  const groups = grouping(groupby)?.categories ?? [];
   const numbers = new Float32Array(await chunkBytes(entry.chunk));
   const at: Differential["at"] = (measure, { index }, group) =>
     numbers[(index * groups.length + group) * MEASURES.length + MEASURES.indexOf(measure)];

@@ -1,7 +1,8 @@
 /** Anything with a value for each cell. A variable's id is `kind:name`. */
-import { chunkBytes, remember } from "./chunks";
+import { chunkBytes } from "./chunks";
 import { type Column, geneAsColumn, MISSING, readColumns, readGenes } from "./codec";
 import { countOf, type Kind, locate, manifest } from "./manifest";
+import { remember } from "./remember";
 
 export interface Variable {
   id: string;
@@ -40,6 +41,10 @@ export const byId = new Map(variables.map((variable) => [variable.id, variable])
 export const ofKind = (kind: Kind) => variables.filter((variable) => variable.kind === kind);
 export const groupings = variables.filter((variable) => variable.categories);
 
+/** The column of meta-data that the cells are grouped by, if the report has any. */
+export const grouping = (name: string) => byId.get(idOf("obs", name));
+export const loadGrouping = async (name: string) => grouping(name) && load(idOf("obs", name));
+
 export const load = remember(48, async (id: string): Promise<Loaded> => {
   const variable = byId.get(id);
   if (!variable?.stored) {
@@ -59,39 +64,3 @@ export const load = remember(48, async (id: string): Promise<Loaded> => {
 /** A cell's number, or NaN. For a categorical variable it is the index of the cell's group. */
 export const valueAt = ({ codes, levels }: Column, cell: number) =>
   codes[cell] === MISSING ? Number.NaN : levels[codes[cell]];
-
-/** The number of cells with each code. */
-export function countCodes({ codes, levels }: Column): Uint32Array {
-  const counts = new Uint32Array(levels.length);
-  for (const code of codes) if (code !== MISSING) counts[code]++;
-  return counts;
-}
-
-/** The values below which the given shares of the counted cells lie. */
-export function quantiles(levels: Float32Array, counts: Uint32Array, shares: number[]): number[] {
-  const total = counts.reduce((sum, count) => sum + count, 0);
-  return shares.map((share) => {
-    let seen = 0;
-    const wanted = Math.max(1, Math.ceil(share * total));
-    const code = counts.findIndex((count) => {
-      seen += count;
-      return seen >= wanted;
-    });
-    return levels[code] ?? Number.NaN;
-  });
-}
-
-/** Names that hold every word of the query, whatever the case and the punctuation between. */
-export function search<Item extends { name: string }>(items: Item[], query: string): Item[] {
-  const whole = query.trim().toLowerCase();
-  if (!whole) return items;
-  const words = whole.split(/[\s_]+/);
-  const tiers: Item[][] = [[], [], []];
-  for (const item of items) {
-    const name = item.name.toLowerCase();
-    if (words.every((word) => name.includes(word))) {
-      tiers[name === whole ? 0 : name.startsWith(whole) ? 1 : 2].push(item);
-    }
-  }
-  return tiers.flat();
-}

@@ -1,5 +1,5 @@
 import { type Facts, factsOf, type Result, SIGNIFICANT, signaturesHolding } from "../data/results";
-import { byId, idOf, KINDS, load, type Variable } from "../data/variables";
+import { grouping, KINDS, load, type Variable } from "../data/variables";
 import { shown, shownResult, updatePanel, view } from "../state/view";
 import { Chart } from "../ui/Chart";
 import { Await, Pairs } from "../ui/controls";
@@ -16,12 +16,12 @@ const HOLDERS = memberColumns("Signature");
 
 function Distribution({ variable }: { variable: Variable }) {
   const groupby = view.groupby.value;
-  const itself = variable.id === idOf("obs", groupby);
+  const itself = variable.id === grouping(groupby)?.id;
   const drawing = useAsync(async () => {
     const [loaded, groups] = await Promise.all([load(variable.id), groupsOf(groupby)]);
     return variable.categories ? shares(loaded, groups, itself) : violins(loaded, groups);
   }, [variable, groupby]);
-  const nGroups = byId.get(idOf("obs", groupby))?.categories?.length ?? 0;
+  const nGroups = grouping(groupby)?.categories?.length ?? 0;
   const title = itself ? "Cells in each group" : `Distribution${groupby && ` by ${groupby}`}`;
   return (
     <Await state={drawing}>

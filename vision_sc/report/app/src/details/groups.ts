@@ -1,7 +1,8 @@
 /** Summaries of a variable within groups of cells. */
-import { remember } from "../data/chunks";
+
 import { manifest } from "../data/manifest";
-import { byId, idOf, type Loaded, load, valueAt } from "../data/variables";
+import { remember } from "../data/remember";
+import { type Loaded, loadGrouping, valueAt } from "../data/variables";
 
 /** Charts show at most this many groups, the largest. */
 export const MAX_GROUPS = 40;
@@ -14,11 +15,10 @@ export interface Group {
 
 /** The groups of a column of meta-data, or all cells as one group if there is no such column. */
 export const groupsOf = remember(2, async (groupby: string): Promise<Group[]> => {
-  const id = idOf("obs", groupby);
-  if (!byId.has(id)) {
+  const variable = await loadGrouping(groupby);
+  if (!variable) {
     return [{ name: "All cells", index: 0, cells: [...Array(manifest.nCells).keys()] }];
   }
-  const variable = await load(id);
   const groups = (variable.categories ?? []).map(
     (name, index): Group => ({ name, index, cells: [] }),
   );

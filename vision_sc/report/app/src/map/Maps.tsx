@@ -1,5 +1,5 @@
-import { byId, idOf } from "../data/variables";
-import { selection } from "../state/selection";
+import { grouping } from "../data/variables";
+import { clearSelection, selection } from "../state/selection";
 import { MAX_PANELS, update, view } from "../state/view";
 import { Button, Switch } from "../ui/controls";
 import { count } from "../ui/format";
@@ -19,13 +19,9 @@ const SCALES = [
 /** A new panel shows the groups, unless one does already. */
 function addPanel() {
   const panels = view.panels.value;
-  const [from, groups] = [panels[view.active.value], idOf("obs", view.groupby.value)];
-  const fresh = byId.has(groups) && panels.every(({ color }) => color !== groups);
+  const [from, groups] = [panels[view.active.value], grouping(view.groupby.value)?.id];
+  const fresh = groups && panels.every(({ color }) => color !== groups);
   update({ panels: [...panels, fresh ? { ...from, color: groups } : from], active: panels.length });
-}
-
-export function clearSelection() {
-  selection.value = null;
 }
 
 export function Maps() {

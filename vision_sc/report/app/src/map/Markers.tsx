@@ -1,5 +1,5 @@
 import { cellNames } from "../data/chunks";
-import { byId, idOf, load } from "../data/variables";
+import { loadGrouping } from "../data/variables";
 import { hovered } from "../state/selection";
 import { view } from "../state/view";
 import { short, valueText } from "../ui/format";
@@ -11,10 +11,9 @@ import type { Viewport } from "./viewport";
 export function Markers({ scene, port }: { scene: Scene; port: Viewport }) {
   const { layout, coloring } = scene;
   const cell = hovered.value;
-  const groupby = idOf("obs", view.groupby.value);
+  const groupby = view.groupby.value;
   const about = useAsync(
-    async () =>
-      cell === null ? null : Promise.all([cellNames(), byId.has(groupby) ? load(groupby) : null]),
+    async () => (cell === null ? null : Promise.all([cellNames(), loadGrouping(groupby)])),
     [cell === null, groupby],
   );
   const [names, groups] = about.value ?? [];
@@ -27,7 +26,7 @@ export function Markers({ scene, port }: { scene: Scene; port: Viewport }) {
   const [clicked, over] = [place(view.cell.value), place(cell)];
   const lines = [
     coloring.variable,
-    ...(groups && groupby !== coloring.variable.id ? [groups] : []),
+    ...(groups && groups.id !== coloring.variable.id ? [groups] : []),
   ];
   return (
     <>

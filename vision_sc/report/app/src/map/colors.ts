@@ -1,7 +1,7 @@
 /** Colour scales, all chosen to be told apart with the common kinds of colour blindness. */
 import { interpolateRdBu, interpolateViridis } from "d3-scale-chromatic";
 import { MISSING } from "../data/codec";
-import { countCodes, KINDS, type Loaded, quantiles } from "../data/variables";
+import { KINDS, type Loaded } from "../data/variables";
 import { number } from "../ui/format";
 
 /** The schemes of Okabe and Ito, and of Paul Tol. The map also names groups where they lie. */
@@ -67,4 +67,25 @@ function rankScale(counts: Uint32Array) {
     return below - count;
   });
   return { shares: lower.map((n) => Math.min(1, n / top)), low: "lowest", high: "highest" };
+}
+
+/** The number of cells with each code. */
+function countCodes({ codes, levels }: Loaded): Uint32Array {
+  const counts = new Uint32Array(levels.length);
+  for (const code of codes) if (code !== MISSING) counts[code]++;
+  return counts;
+}
+
+/** The values below which the given shares of the counted cells lie. */
+function quantiles(levels: Float32Array, counts: Uint32Array, shares: number[]): number[] {
+  const total = counts.reduce((sum, count) => sum + count, 0);
+  return shares.map((share) => {
+    let seen = 0;
+    const wanted = Math.max(1, Math.ceil(share * total));
+    const code = counts.findIndex((count) => {
+      seen += count;
+      return seen >= wanted;
+    });
+    return levels[code] ?? Number.NaN;
+  });
 }

@@ -1,6 +1,7 @@
 /** Where the cells lie, for any two variables. */
 import { extent, maxIndex, sum } from "d3-array";
-import { chunkJson, remember } from "../data/chunks";
+import { chunkJson } from "../data/chunks";
+import { remember } from "../data/remember";
 import { type Loaded, load, valueAt } from "../data/variables";
 import { mapOf } from "../state/view";
 

@@ -55,3 +55,7 @@ export function save(wanted: string) {
   selection.value = { ...current, name };
   saved.value = [...others, selection.value];
 }
+
+export function clearSelection() {
+  selection.value = null;
+}

@@ -50,7 +50,7 @@ export const tabs = [
 ];
 
 /** The strongest result, which the page opens on. */
-export const opening =
+const opening =
   TESTED.flatMap((kind) => resultsOf(manifest.graphs[0], kind)).find(({ stored }) => stored) ??
   variables.find(({ stored }) => stored);
 

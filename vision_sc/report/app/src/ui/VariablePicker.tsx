@@ -1,5 +1,6 @@
 import { useId, useState } from "preact/hooks";
-import { byId, KINDS, search, variables } from "../data/variables";
+import { search } from "../data/search";
+import { byId, KINDS, variables } from "../data/variables";
 import { short } from "./format";
 
 const MAX_OFFERED = 40;

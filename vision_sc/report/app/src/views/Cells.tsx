@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { cellNames } from "../data/chunks";
-import { byId, idOf, load } from "../data/variables";
+import { loadGrouping } from "../data/variables";
 import { Groups } from "../map/Legend";
 import {
   against,
@@ -141,8 +141,8 @@ function FindCell() {
 }
 
 function Start() {
-  const id = idOf("obs", view.groupby.value);
-  const groups = useAsync(async () => (byId.has(id) ? load(id) : null), [id]);
+  const groupby = view.groupby.value;
+  const groups = useAsync(() => loadGrouping(groupby), [groupby]);
   return (
     <div class="start">
       <h2>Select cells to see what sets them apart</h2>

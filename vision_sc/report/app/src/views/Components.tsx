@@ -1,7 +1,8 @@
 import { useMemo } from "preact/hooks";
 import { manifest } from "../data/manifest";
 import { correlations } from "../data/results";
-import { idOf, KINDS, search, type Variable } from "../data/variables";
+import { search } from "../data/search";
+import { idOf, KINDS, type Variable } from "../data/variables";
 import { update, updatePanel, view } from "../state/view";
 import { type Column, nameColumn, numberColumn } from "../ui/columns";
 import { asOptions, Button, Problem, Search, Select } from "../ui/controls";

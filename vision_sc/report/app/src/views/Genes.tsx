@@ -1,5 +1,6 @@
 import { useMemo } from "preact/hooks";
-import { ofKind, search, type Variable } from "../data/variables";
+import { search } from "../data/search";
+import { ofKind, type Variable } from "../data/variables";
 import { updatePanel, view } from "../state/view";
 import { type Column, nameColumn, sorted } from "../ui/columns";
 import { Search } from "../ui/controls";

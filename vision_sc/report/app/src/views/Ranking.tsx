@@ -1,6 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { countOf, type Kind, manifest } from "../data/manifest";
-import { KINDS, search } from "../data/variables";
+import { search } from "../data/search";
+import { KINDS } from "../data/variables";
 import { type Ranked, rank } from "../rank/rank";
 import { view } from "../state/view";
 import { type Column, nameColumn, numberColumn } from "../ui/columns";
