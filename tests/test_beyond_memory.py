@@ -56,23 +56,27 @@ def test_input_that_is_not_in_memory(cells, library, analysed, tmp_path, kind, f
     assert vs.pp.micropool(adata).obs["vision_pool_size"].sum() == 600
 
 
-def test_max_memory_sizes_the_blocks_and_spills(cells, library, analysed, tmp_path, monkeypatch):
-    monkeypatch.setattr(vs.settings, "max_memory", 1e-4)
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    reads, read = [], _blocks.read
+@pytest.mark.parametrize("max_memory", [1e-4, None])
+def test_little_memory_sizes_the_blocks_and_spills(
+    cells, library, analysed, monkeypatch, max_memory
+):
+    monkeypatch.setattr(vs.settings, "max_memory", max_memory)
+    monkeypatch.setattr("vision_sc._memory.available", lambda: 2e5)
+    monkeypatch.setattr("vision_sc._memory.require", lambda *_: None)
+    sizes, files, read, make = [], [], _blocks.read, tempfile.TemporaryFile
 
     def spy(source, span):
         if source is cells.X:
-            reads.append((span.stop - span.start, any(tmp_path.iterdir())))
+            sizes.append(span.stop - span.start)
         return read(source, span)
 
     monkeypatch.setattr(_blocks, "read", spy)
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: files.append(make()) or files[-1])
     vs.tl.analyze(cells, library, n_null=500)
     assert_same_results(cells, analysed)
-    assert max(size for size, _ in reads) <= 256
-    assert any(spilled for _, spilled in reads)
+    assert max(sizes) <= 256
     gc.collect()
-    assert not any(tmp_path.iterdir())
+    assert [file.closed for file in files] == [True]
 
 
 def test_a_csc_file_is_read_once_whatever_the_blocks(

@@ -68,6 +68,6 @@ def _mapped(matrix: Any) -> ByGene:
             file.flush()
         return ByGene(
             np.cumsum(np.concatenate(lengths)),
-            np.asarray(np.memmap(cells, np.int32, "c")),
-            np.asarray(np.memmap(values, np.float32, "c")),
+            np.asarray(np.memmap(cells, np.int32, "r+")),
+            np.asarray(np.memmap(values, np.float32, "r+")),
         )

@@ -16,8 +16,9 @@ from . import _arrays, _blocks, _memo, _memory
 from ._errors import InputError
 from ._settings import settings
 from .core import parallel
-from .core.matrix import MAX_TILE, GeneMajor
+from .core.matrix import GeneMajor
 from .core.rows import Rows
+from .core.tiles import MAX_TILE, TileFile
 from .core.values import LARGEST_LOG, kind_of
 
 if TYPE_CHECKING:
@@ -108,8 +109,10 @@ class Expression:
             return self._transformed(self._stored_rows(span))
 
         _ = self.depth  # settled before the threads ask for it
-        spill = only is None and 6 * self._genes_per_cell * self.adata.n_obs > self._budget
-        return GeneMajor.build(read, self._spans, len(self.var), on_disk=spill, only=only)
+        file = None
+        if only is None and 6 * self._genes_per_cell * self.adata.n_obs > self._budget:
+            file = TileFile(stay_mapped=self._in_memory and settings.max_memory is None)
+        return GeneMajor.build(read, self._spans, len(self.var), file=file, only=only)
 
     def _transformed(self, rows: Rows) -> Rows:
         if self.transform == "none":

@@ -22,7 +22,7 @@ class Settings:
     """The type of ``vs.settings``. No setting changes a result."""
 
     #: Gigabytes of working memory for the expression matrix. It sizes the blocks that are read,
-    #: and a gene-major copy larger than this goes to a temporary folder. `None` is 1 GB for a
+    #: and a gene-major copy larger than this goes to a temporary file. `None` is 1 GB for a
     #: matrix on disk, and half of the free memory for one in memory.
     max_memory: float | None = None
     #: Whether steps that take more than two seconds show a progress bar, in a terminal or

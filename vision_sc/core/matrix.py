@@ -1,14 +1,10 @@
-"""Log expression held gene by gene, in tiles of cells, in memory or in a temporary folder."""
+"""Log expression held gene by gene, in tiles of cells, in memory or in a temporary file."""
 
 from __future__ import annotations
 
-import shutil
-import tempfile
-import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,19 +12,10 @@ from numpy.typing import NDArray
 from . import parallel
 from .jit import kernel, u64
 from .rows import Rows
+from .tiles import Tile, TileFile
 
-#: The most cells in a tile. Their indices fit 16 bits, and their running sums the nearest caches.
-MAX_TILE = 16384
 #: Genes are transposed this many at a time, so that the places written to stay in the cache.
 _STRIP = 2048
-
-
-class Tile(NamedTuple):
-    """Consecutive cells, gene by gene. `cells` counts from the tile's first cell."""
-
-    indptr: NDArray[np.int64]
-    cells: NDArray[np.uint16]
-    values: NDArray[np.float32]
 
 
 @dataclass
@@ -36,8 +23,8 @@ class GeneMajor:
     """An expression matrix, with the moments of each cell over all genes."""
 
     spans: list[slice]
-    #: Tiles, or the files that hold them.
-    stored: list[Tile | Path]
+    #: The tile of each span, by its number.
+    tiles: dict[int, Tile] | TileFile
     mean: NDArray[np.float32]
     #: 1 / σ of each cell, and 0 for a cell whose genes are all equal.
     precision: NDArray[np.float32]
@@ -51,51 +38,32 @@ class GeneMajor:
         spans: list[slice],
         n_genes: int,
         *,
-        on_disk: bool = False,
+        file: TileFile | None = None,
         only: NDArray[np.integer] | None = None,
     ) -> GeneMajor:
         """Turn the blocks that `read` gives for `spans`. With `only`, other genes are left out."""
         keep = np.ones(n_genes, bool) if only is None else np.isin(np.arange(n_genes), only)
-        folder = Path(tempfile.mkdtemp(prefix="vision_sc-")) if on_disk else None
+        tiles: dict[int, Tile] | TileFile = {} if file is None else file
 
-        def turn(span: slice) -> tuple[Any, ...]:
-            rows = read(span)
+        def turn(number: int) -> tuple[Any, ...]:
+            rows = read(spans[number])
             counts, *moments = _survey(*rows, n_genes)
             indptr = np.concatenate([[0], np.cumsum(counts * keep, dtype=np.int64)])
             tile = Tile(indptr, np.empty(indptr[-1], np.uint16), np.empty(indptr[-1], np.float32))
             _transpose(*rows, keep, *tile)
-            return tile if folder is None else _save(tile, folder, span), counts, *moments
+            tiles[number] = tile
+            return counts, *moments
 
-        try:
-            stored, counts, *moments = zip(*parallel.run(turn, spans, "Reading"), strict=True)
-        except BaseException:
-            if folder is not None:
-                shutil.rmtree(folder, ignore_errors=True)
-            raise
+        counts, *moments = zip(*parallel.run(turn, range(len(spans)), "Reading"), strict=True)
         mean, precision, detected = map(np.concatenate, moments)
-        matrix = cls(
-            spans, list(stored), mean, precision, np.sum(counts, axis=0, dtype=np.int64), detected
-        )
-        if folder is not None:
-            weakref.finalize(matrix, shutil.rmtree, folder, ignore_errors=True)
-        return matrix
+        return cls(spans, tiles, mean, precision, np.sum(counts, axis=0, dtype=np.int64), detected)
 
     @property
     def n_cells(self) -> int:
         return len(self.mean)
 
-    def tile(self, number: int) -> Tile:
-        """Return one tile. One on disk is mapped only for as long as it is in use."""
-        tile = self.stored[number]
-        if isinstance(tile, Tile):
-            return tile
-        return Tile(*(np.asarray(np.load(f"{tile}.{part}.npy", "c")) for part in Tile._fields))
-
     def __iter__(self) -> Iterator[tuple[slice, Tile]]:
-        return ((span, self.tile(number)) for number, span in enumerate(self.spans))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"stored": [tile for _, tile in self]}  # workers lack our files
+        return ((span, self.tiles[number]) for number, span in enumerate(self.spans))
 
     def genes(self, genes: NDArray[np.integer]) -> NDArray[np.float32]:
         """Return some genes as a dense genes × cells array."""
@@ -105,22 +73,15 @@ class GeneMajor:
         """Return some genes in one tile's cells, as a dense genes × cells array."""
         span = self.spans[number]
         out = np.zeros((len(genes), span.stop - span.start), np.float32)
-        _fill(*self.tile(number), genes.astype(np.int64), out)
+        _fill(*self.tiles[number], genes.astype(np.int64), out)
         return out
 
     def gene_moments(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return each gene's mean and variance over the cells."""
-        sums = parallel.run(lambda number: _gene_sums(*self.tile(number)), range(len(self.spans)))
+        sums = parallel.run(lambda number: _gene_sums(*self.tiles[number]), range(len(self.spans)))
         total, squares = np.sum(list(sums), axis=0)
         mean = total / self.n_cells
         return mean, np.maximum(squares - total * mean, 0) / (self.n_cells - 1)
-
-
-def _save(tile: Tile, folder: Path, span: slice) -> Path:
-    stem = folder / str(span.start)
-    for part, array in tile._asdict().items():
-        np.save(f"{stem}.{part}.npy", array)
-    return stem
 
 
 @kernel

@@ -10,7 +10,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from .. import get
+from .. import _memo, get
 from .._errors import InputError
 from .._results import Kind
 from . import _choices, _tables
@@ -79,7 +79,8 @@ def autocorr(
         ax = canvas.ax
         ax.barh(rows, shown["c_prime"].fillna(cramers_v), height=0.72, color=colors)
         if kind == "signatures":
-            nulls = [get.null(adata, name, neighbors_key=neighbors_key) for name in shown.index]
+            with _memo.remembering():
+                nulls = [get.null(adata, name, neighbors_key=neighbors_key) for name in shown.index]
             chance = [np.quantile(one, 0.95) for one in nulls]
             ax.vlines(chance, rows - 0.42, rows + 0.42, color="black", linewidth=1.4)
             entries.append((dot("black", marker="|", mew=1.4, ms=9), "random, top 5%"))
