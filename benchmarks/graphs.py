@@ -6,12 +6,12 @@ Each time runs from the tables or the Newick text to the stored graph.
 """
 
 import argparse
-import time
 from collections import deque
 from functools import partial
 
 import numpy as np
 import pandas as pd
+import workload
 from anndata import AnnData
 
 import vision_sc as vs
@@ -73,9 +73,7 @@ def measure(n_cells):
 
     def seconds(function, *arguments, **options):
         adata = AnnData(obs=cells.obs[[]], obsm={"X_pca": cells.obsm["X_pca"]})
-        start = time.perf_counter()
-        function(adata, *arguments, **options)
-        return time.perf_counter() - start
+        return workload.seconds(function, adata, *arguments, **options)
 
     times = {"vs.pp.neighbors": seconds(vs.pp.neighbors, use_rep="X_pca")}
     for name, (function, make) in CASES.items():

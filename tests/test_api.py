@@ -41,3 +41,16 @@ def test_the_core_knows_nothing_of_anndata():
 def test_importing_loads_nothing_heavy():
     code = "import sys, vision_sc; print(*{'numba', 'anndata', 'matplotlib'} & set(sys.modules))"
     assert not subprocess.check_output([sys.executable, "-c", code]).strip()
+
+
+@pytest.mark.parametrize("value", [0, 2.5, "3"])
+def test_counts_are_checked_alike(cells, library, value):
+    for argument, call in {
+        "min_genes": lambda **options: vs.tl.score(cells, library, **options),
+        "n_comps": lambda **options: vs.pp.latent(cells, **options),
+        "n_neighbors": lambda **options: vs.pp.neighbors(cells, **options),
+        "cells_per_pool": lambda **options: vs.pp.micropool(cells, **options),
+        "n_null": lambda **options: vs.tl.autocorr(cells, **options),
+    }.items():
+        with pytest.raises(vs.InputError, match=f"{argument}={value!r} must be a whole number"):
+            call(**{argument: value})

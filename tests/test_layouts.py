@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import vision_sc as vs
-from vision_sc._errors import NotFoundError
+from vision_sc import NotFoundError
 from vision_sc._layouts import trajectory_layout, tree_layout
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import vision_sc as vs
-from vision_sc._errors import InputError
+from vision_sc import InputError
 from vision_sc.datasets import _download
 
 

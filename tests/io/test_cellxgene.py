@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 import vision_sc as vs
-from vision_sc._errors import InputError
+from vision_sc import InputError
 
 
 def test_results_read_back_without_the_graph(analysed, tmp_path):
@@ -55,3 +55,20 @@ def test_input_on_disk_is_written_but_never_replaced(cells, tmp_path, lazy):
     vs.io.write_cellxgene(opened, tmp_path / "out.h5ad")
     back = ad.read_h5ad(tmp_path / "out.h5ad")
     assert (back.X != cells.X).sum() == (back.raw.X != cells.X).sum() == 0
+
+
+def test_what_cannot_stay_as_it_is_is_kept_elsewhere(cells, tmp_path):
+    cells.obsm["umap"] = cells.obsm.pop("X_umap")
+    cells.obsm["X_one"] = np.arange(600.0)
+    cells.obsm["sparse"] = sparse.csr_matrix(np.eye(600, 3))
+    cells.obsm["text"] = pd.DataFrame({"clone": "a"}, cells.obs_names)
+    cells.uns |= {"gone_colors": ["red"], "empty": [], "nested": {"none": None, "pair": (1, 2)}}
+    vs.io.write_cellxgene(cells, tmp_path / "a.h5ad")
+    back = ad.read_h5ad(tmp_path / "a.h5ad")
+    np.testing.assert_array_equal(back.obsm["X_umap"], cells.obsm["umap"])
+    np.testing.assert_array_equal(back.obsm["not_X_one"][:, 0], np.arange(600))
+    np.testing.assert_array_equal(back.obsm["sparse"], np.eye(600, 3))
+    assert set(back.uns["obsm_kept"]["text"]["clone"]) == {"a"}
+    assert list(back.uns["gone_colors_unused"]) == ["red"]
+    assert "empty" not in back.uns
+    assert {key: list(value) for key, value in back.uns["nested"].items()} == {"pair": [1, 2]}

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from vision_sc._errors import InputError, MissingFileError, VisionWarning
+from vision_sc import InputError, MissingFileError, VisionWarning
 from vision_sc.io._newick import read_newick
 
 

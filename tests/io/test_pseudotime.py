@@ -5,7 +5,7 @@ from anndata import AnnData
 from scipy import sparse
 
 import vision_sc as vs
-from vision_sc._errors import InputError
+from vision_sc import InputError
 
 
 def annotated(**columns):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import vision_sc as vs
-from vision_sc._errors import InputError, MissingFileError, TooLargeError
+from vision_sc import InputError, MissingFileError, TooLargeError
 from vision_sc.io import _members, _text
 
 RIGHT = {"IFN": (("ISG15", "MX1"), ("CCR7",)), "T cell": (("CD3E",), ())}

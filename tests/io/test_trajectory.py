@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import vision_sc as vs
-from vision_sc._errors import InputError, MissingFileError
+from vision_sc import InputError, MissingFileError
 
 
 @pytest.fixture

@@ -269,3 +269,10 @@ def test_contrast(analysed, library, illegible):
     for text in ax.texts:
         assert text.xy == (a["c_prime"][text.get_text()], b["c_prime"][text.get_text()])
     assert illegible(vs.pl.contrast(analysed, other, names=a.index, return_fig=True)) == []
+
+
+def test_doses_are_groups_in_figures_as_they_are_in_tests(analysed):
+    analysed.obs["dose"] = np.resize([0.1, 0.5, 2.5], analysed.n_obs)
+    vs.tl.differential(analysed, "dose", n_null=0)
+    ax = vs.pl.differential(analysed, "dose", cluster=False, show=False)
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["0.1", "0.5", "2.5"]

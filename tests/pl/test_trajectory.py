@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import vision_sc as vs
-from vision_sc._errors import InputError
+from vision_sc import InputError
 
 
 @pytest.fixture(autouse=True)
@@ -61,3 +61,11 @@ def test_cells_are_coloured_by_edge_by_default(adata):
     assert len(ax.collections[0].get_offsets()) == 595
     assert len(np.unique(ax.collections[0].get_facecolors(), axis=0)) == 6
     assert sorted(text.get_text() for text in ax.texts) == list("abcdepq")
+
+
+def test_an_error_leaves_no_figure_open(cells):
+    vs.pp.trajectory(cells, "pseudotime")
+    before = plt.get_fignums()
+    with pytest.raises(InputError, match="vmin"):
+        vs.pl.trajectory(cells, "n_counts", vmin="low")
+    assert plt.get_fignums() == before

@@ -90,3 +90,14 @@ def test_numbers_that_are_labels_are_not_averaged(cells, library):
         vs.pp.unpool(cells, focused).notna().all(axis=1).sum()
         == focused.obs["vision_pool_size"].sum()
     )
+
+
+def test_pools_keep_colours_constants_and_the_users_latent_space(cells):
+    cells.obs["study"], cells.uns["condition_colors"] = "one", ["grey", "red"]
+    cells.obsm["X_mine"] = cells.obsm["X_pca"][:, :8]
+    cells.uns["neighbors"] = {"params": {"use_rep": "X_mine", "n_pcs": 4}}
+    pooled = vs.pp.micropool(cells)
+    assert set(pooled.obs["study"]) == {"one"}
+    assert pooled.uns["condition_colors"] == ["grey", "red"]
+    vs.tl.components(pooled)
+    assert list(vs.get.components(pooled, "obs")) == ["mine1", "mine2", "mine3", "mine4"]

@@ -8,7 +8,7 @@ from path_oracles import assert_nearest, shortest_paths
 from scipy.spatial.distance import cdist
 
 import vision_sc as vs
-from vision_sc._errors import InputError, NotFoundError, VisionWarning
+from vision_sc import InputError, NotFoundError, VisionWarning
 
 DISTANCES = "vision_trajectory_distances"
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import vision_sc as vs
-from vision_sc._errors import InputError, NotFoundError
+from vision_sc import InputError, NotFoundError
 
 NEWICK = "(((a:1,b:2):1,c:5):1,((d:1,e:1):2,f:1,g:0):1);"
 

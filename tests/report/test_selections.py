@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import vision_sc as vs
-from vision_sc._errors import InputError, VisionWarning
+from vision_sc import InputError, VisionWarning
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t"])

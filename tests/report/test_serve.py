@@ -5,7 +5,7 @@ import pytest
 from report.driver import manifest
 
 import vision_sc as vs
-from vision_sc._errors import InputError, MissingFileError
+from vision_sc import InputError, MissingFileError
 
 
 def status(server, path, **headers):

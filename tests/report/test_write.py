@@ -5,7 +5,7 @@ import pytest
 from report.driver import everything, manifest
 
 import vision_sc as vs
-from vision_sc._errors import InputError, NotFoundError, StaleError
+from vision_sc import InputError, NotFoundError, StaleError
 from vision_sc.report import _codec
 
 
