@@ -99,14 +99,14 @@ def _finish(adata: AnnData, args: argparse.Namespace, extra: dict[str, Any]) -> 
     table = get.autocorr(adata)
     hits = table[table["fdr"] < 0.05]
     top = (hits if len(hits) else table).head(10)
-    width = max(len("signature"), *map(len, top.index))
     flags = get.audit(adata)["flags"] if len(hits) else {}
     print(f"\n{len(hits):,} of {len(table):,} signatures have FDR < 0.05. The strongest:\n")
-    print(f"{'signature':<{width}}     C'      FDR  genes  flags")
+    print("   C'      FDR  genes  signature [flags]")
     for row in top.itertuples():
         name = "".join(c if c.isprintable() else "?" for c in row.Index)
         numbers = f"{row.c_prime:5.2f}  {row.fdr:7.2g}  {row.n_genes:5}"
-        print(f"{name:<{width}}  {numbers}  {flags.get(row.Index, '')}".rstrip())
+        flag = flags.get(row.Index)
+        print(f"{numbers}  {name}" + (f" [{flag}]" if flag else ""))
     print(f"\nThe results are in {args.out}.")
     if args.report != "none":
         print(f"Open {_output.find_report(args.out)}, or serve it with vision-sc view.")

@@ -16,7 +16,7 @@ from ..get._values import ValueKind
 from . import _choices, _colors, _tables
 from ._canvas import PANEL, Canvas, Drawn
 from ._cells import draw_cells
-from ._text import UNITS, axis_label, probability, shorten, wrap
+from ._text import axis_label, probability, shorten, unit, wrap
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -82,8 +82,7 @@ def signature(
             values = get.values(adata, name, kind)
             result = _result(adata, name, values.attrs["kind"], neighbors_key)
             scale = {"cmap": cmap, "vmin": vmin, "vmax": vmax, "size": size}
-            label = UNITS.get(values.attrs["kind"], "")
-            draw_cells(panel, points, values, adata=adata, label=label, **scale)  # type: ignore[arg-type]
+            draw_cells(panel, points, values, adata=adata, label=unit(values), **scale)  # type: ignore[arg-type]
             panel.set_title(wrap(name) + result, size="medium")
             panel.set(
                 xticks=[], yticks=[], xlabel=wrap(points.columns[0]), ylabel=wrap(points.columns[1])

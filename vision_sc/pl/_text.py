@@ -13,7 +13,7 @@ import pandas as pd
 
 _COLLECTIONS = {"HALLMARK", "REACTOME", "KEGG", "BIOCARTA", "WP", "PID", "GOBP", "GOCC", "GOMF"}
 _TINY = 1e-99
-UNITS = {"signatures": "score", "genes": "expression", "proteins": "protein"}
+_UNITS = {"signatures": "score", "genes": "expression", "proteins": "protein"}
 
 
 def plain(text: object) -> str:
@@ -69,10 +69,14 @@ def wrap(name: object, width: int = 30) -> str:
     return plain("\n".join(line.rstrip() for line in lines))
 
 
+def unit(values: pd.Series) -> str:
+    """Return the unit of what :func:`vision_sc.get.values` found. An obs column has none."""
+    return _UNITS.get(values.attrs["kind"], "")
+
+
 def axis_label(values: pd.Series) -> str:
     """Return the name and unit of what :func:`vision_sc.get.values` found, ready to draw."""
-    unit = UNITS.get(values.attrs["kind"])
-    return wrap(f"{values.name} ({unit})" if unit else values.name)
+    return wrap(f"{values.name} ({unit(values)})" if unit(values) else values.name)
 
 
 def probability(name: str, value: float) -> str:

@@ -20,7 +20,7 @@ from . import _choices, _colors
 from ._canvas import PANEL, Canvas, Drawn
 from ._cells import draw_cells
 from ._keys import legend
-from ._text import plain, shorten, wrap
+from ._text import plain, shorten, unit, wrap
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -85,7 +85,7 @@ def trajectory(
                 places.cells,
                 values,
                 adata=adata,
-                label="",
+                label=unit(values),
                 cmap=cmap,
                 vmin=vmin,
                 vmax=vmax,

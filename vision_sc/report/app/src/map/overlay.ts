@@ -34,6 +34,12 @@ export function drawOverlay(
   context.stroke();
 
   const write = writer(context);
+  const name = (text: string, x: number, y: number) => {
+    const shown = clip(text, 24);
+    const half = halfWidth(context, shown);
+    const inView = x >= 0 && x <= port.width;
+    write(shown, inView ? Math.max(half, Math.min(x, port.width - half)) : x, y);
+  };
   if (layout.ticks) drawAxes(context, port, layout);
   context.fillStyle = INK;
   context.font = font(12, 700);
@@ -44,17 +50,19 @@ export function drawOverlay(
     Object.assign(context, { strokeStyle: "white", lineWidth: 3 });
     context.stroke();
     context.fill();
-    write(clip(text, 24), left, top - 13);
+    name(text, left, top - 13);
   }
   context.font = font(11, 600);
-  for (const [x, y, text] of groups) write(clip(text, 24), port.x(x), port.y(y));
+  for (const [x, y, text] of groups) name(text, port.x(x), port.y(y));
 }
+
+const halfWidth = (context: Context, text: string) => context.measureText(text).width / 2 + 3;
 
 /** A function that writes centred text with a white rim, unless it would cover earlier text. */
 function writer(context: Context) {
   const taken: [x: number, y: number, half: number][] = [];
   return (text: string, x: number, y: number) => {
-    const half = context.measureText(text).width / 2 + 3;
+    const half = halfWidth(context, text);
     if (taken.some(([a, b, c]) => Math.abs(a - x) < c + half && Math.abs(b - y) < 13)) return;
     taken.push([x, y, half]);
     Object.assign(context, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
