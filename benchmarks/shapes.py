@@ -20,11 +20,9 @@ def analyze(folder, name):
     if name in GENES:
         adata = adata[:, : GENES[name](adata.n_obs)].copy()
     library = SHAPES[name](adata, np.random.default_rng(0)) or library
-    # A smaller graph and null keep the whole table under half an hour.
-    options = {"n_neighbors": 30, "n_null": 300} if adata.n_obs > 100_000 else {}
     start = time.perf_counter()
     try:
-        vs.tl.analyze(adata, library, **options)
+        vs.tl.analyze(adata, library)
     except vs.TooLargeError:
         return time.perf_counter() - start, "refused"
     return time.perf_counter() - start, ""
