@@ -170,6 +170,16 @@ def test_another_normalisation_is_scored_again(cells, library):
     pd.testing.assert_frame_equal(vs.get.autocorr(cells), fresh_autocorr(cells, library))
 
 
+def test_an_edit_to_one_cell_is_noticed(cells, library):
+    vs.tl.score(cells, library)
+    cells.X = cells.X[np.where(np.arange(600) == 150, 151, np.arange(600))]
+    with pytest.raises(vs.StaleError, match="matrix changed"):
+        vs.get.scores(cells, part="up")
+    with pytest.warns(vs.VisionWarning, match="scored again"):
+        vs.tl.autocorr(cells, n_null=100)
+    pd.testing.assert_frame_equal(vs.get.autocorr(cells), fresh_autocorr(cells, library))
+
+
 @pytest.mark.parametrize("error", [KeyboardInterrupt, RuntimeError])
 def test_an_interrupt_leaves_the_anndata_as_it_was(analysed, library, monkeypatch, error):
     def interrupt(*_):
@@ -229,10 +239,10 @@ def test_concat_with_merged_uns_never_mislabels_scores(cells, library, merge):
 
 
 def test_a_users_graph_built_anew_takes_the_old_results_away(analysed):
-    analysed.obsp["mine"] = analysed.obsp["vision_neighbors_connectivities"]
+    analysed.obsp["mine"] = kneighbors_graph(analysed.obsm["X_pca"], 10)
     vs.tl.autocorr(analysed, obsp="mine", n_null=200)
     vs.tl.modules(analysed)
-    analysed.obsp["mine"] = analysed.obsp["mine"].T
+    analysed.obsp["mine"] = kneighbors_graph(analysed.obsm["X_umap"], 10)  # the same weights
     vs.tl.autocorr(analysed, obsp="mine", obs=[], n_null=20)
     assert set(vs.get.results(analysed).query("key == 'mine'")["analysis"]) == {"autocorr"}
     with pytest.raises(vs.InputError, match="holds distances"):

@@ -163,8 +163,9 @@ def _registered(adata: AnnData) -> dict[str, str]:
 
 
 def _identity(weights: sparse.csr_matrix) -> str:
-    step = max(1, weights.nnz // 10_000)
-    return _arrays.digest(weights.indptr.astype(np.int64), weights.data[::step])
+    some = slice(None, None, max(1, weights.nnz // 10_000))
+    indptr, indices = weights.indptr.astype(np.int64), weights.indices[some].astype(np.int64)
+    return _arrays.digest(indptr, indices, weights.data[some])
 
 
 def _remember(

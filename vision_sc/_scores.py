@@ -26,6 +26,7 @@ from ._library import Library
 from ._settings import logger
 from .core import scan
 from .core import scores as core
+from .core.matrix import GeneMajor
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -125,8 +126,9 @@ def current(adata: AnnData) -> Scores:
 
 def current_with_matrix(adata: AnnData) -> tuple[Scores, Expression]:
     """Return the scores and the matrix they come from, after scoring again if either changed."""
-    scores, (expression, same) = _intact(adata), find_matrix(adata)
-    if scores is not None and same and _store.is_current(adata, _record(adata)):
+    scores, same_cells = _intact(adata), _store.is_current(adata, _record(adata))
+    expression, same = find_matrix(adata, every_cell=same_cells)
+    if scores is not None and same and same_cells:
         return scores, expression
     again = f"so the signatures are scored again, on {expression.name}."
     if scores is None or same:
@@ -138,14 +140,22 @@ def current_with_matrix(adata: AnnData) -> tuple[Scores, Expression]:
     return stored(adata), expression
 
 
-def find_matrix(adata: AnnData) -> tuple[Expression, bool]:
-    """Return the matrix that was scored or what has become of it, and whether it is the same."""
+def find_matrix(adata: AnnData, *, every_cell: bool = False) -> tuple[Expression, bool]:
+    """Return the matrix that was scored or what has become of it, and whether it is the same.
+
+    A few hundred cells decide that. Callers that read the whole matrix anyway ask for `every_cell`.
+    """
     record, scores = _record(adata), _intact(adata)
+
+    def is_same(candidate: Expression) -> bool:
+        if scores is None or not _reproduces(*candidate.sampled(), scores):
+            return False
+        return not every_cell or _reproduces(np.arange(adata.n_obs), candidate.matrix, scores)
 
     def find() -> tuple[Expression, bool]:
         successor = None
         for candidate in _matrices.candidates(adata, record):
-            if scores is not None and _reproduces(candidate, scores):
+            if is_same(candidate):
                 return candidate, True
             # Another layer may hold anything, so it counts only if it gives the same scores.
             if successor is None and candidate.layer == record["layer"]:
@@ -158,7 +168,7 @@ def find_matrix(adata: AnnData) -> tuple[Expression, bool]:
             )
         return successor, False
 
-    return _memo.once(adata, ("scored", record["identity"], record["genes"]), find)
+    return _memo.once(adata, ("scored", record["identity"], record["genes"], every_cell), find)
 
 
 def options(library: Library) -> _store.Record:
@@ -170,9 +180,9 @@ def options(library: Library) -> _store.Record:
     }
 
 
-def _reproduces(expression: Expression, scores: Scores) -> bool:
+def _reproduces(cells: NDArray[np.int64], matrix: GeneMajor, scores: Scores) -> bool:
     """Tell whether a matrix gives the stored scores. Each depends on every gene of its cell."""
-    (cells, matrix), probe = expression.sampled(), _probe(scores.values)
+    probe = _probe(scores.values)
     again = core.score_block(matrix, scores.library.sets[probe], slice(None))
     return bool(np.allclose(again.T, scores.values[np.ix_(cells, probe)], rtol=1e-3, atol=1e-3))
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
-from .. import _arguments, _results, _scores
+from .. import _arguments, _memo, _results, _scores
 from .._errors import StaleError
 from .._library import GENE_REASONS, MEMBER, Library
 from ..core.scores import score
@@ -51,10 +51,11 @@ def scores(
     else:
         _arguments.choice(part, "part", Part)
         sets = GeneSets.of((up if part == "up" else down, []) for up, down in library.sets[which])
-        expression, same = _scores.find_matrix(adata)
-        if not same:
-            raise StaleError("The matrix changed after scoring. Run vs.tl.score again.")
-        values = score(expression.matrix, sets)
+        with _memo.remembering():
+            expression, same = _scores.find_matrix(adata, every_cell=True)
+            if not same:
+                raise StaleError("The matrix changed after scoring. Run vs.tl.score again.")
+            values = score(expression.matrix, sets)
         values[:, sets.sizes == 0] = np.nan
     return pd.DataFrame(values, adata.obs_names, library.scored[which], copy=False)
 
