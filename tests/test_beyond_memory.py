@@ -2,6 +2,7 @@
 
 import gc
 import os
+import pickle
 import signal
 import tempfile
 import threading
@@ -17,6 +18,7 @@ from scipy import sparse
 import vision_sc as vs
 from vision_sc import _blocks
 from vision_sc.cli import main
+from vision_sc.core.tiles import Tile, TileFile
 
 FORMS = {"csr": sparse.csr_matrix, "csc": sparse.csc_matrix, "dense": lambda x: x.toarray()}
 
@@ -102,6 +104,19 @@ def test_a_csc_matrix_whose_cells_are_out_of_order(cells, library, analysed):
     vs.tl.score(cells, library)
     np.testing.assert_array_equal(cells.obsm["vision_scores"], analysed.obsm["vision_scores"])
     np.testing.assert_array_equal(cells.X.indices, indices)
+
+
+def test_more_tiles_than_open_files_can_be_sent_to_workers():
+    resource, file = pytest.importorskip("resource"), TileFile(stay_mapped=False)
+    for number in range(600):
+        file[number] = Tile(np.arange(2), np.zeros(1, np.uint16), np.float32([number]))
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (512, limits[1]))
+    try:
+        sent = pickle.loads(pickle.dumps(file))
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert [tile.values[0] for tile in sent.values()] == list(range(600))
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from vision_sc.core.matrix import GeneMajor
 from vision_sc.core.rows import dense_rows
 from vision_sc.core.scores import score
 from vision_sc.core.sets import GeneSets
+from vision_sc.core.tiles import TileFile
 
 
 @given(st.integers(1, 150), st.integers(3, 60), st.booleans(), st.integers(0, 99))
@@ -15,7 +16,8 @@ def test_overlapping_windows_score_as_sets_of_their_own(n_sets, tile, on_disk, s
     rng = np.random.default_rng(seed)
     e = np.log1p(rng.poisson(0.1, (50, 2500)) * rng.random((50, 1)))
     spans = parallel.spans(50, tile)
-    matrix = GeneMajor.build(lambda span: dense_rows(e[span]), spans, 2500, on_disk=on_disk)
+    file = TileFile(stay_mapped=False) if on_disk else None
+    matrix = GeneMajor.build(lambda span: dense_rows(e[span]), spans, 2500, file=file)
     bounds = np.cumsum(rng.integers([0, 0, 1], [2400, 20, 20], (n_sets, 3)), axis=1)
     sets = GeneSets(rng.permutation(2500).astype(np.int32), *bounds.T)
     expected = np.column_stack([oracle.score(e, up, down) for up, down in sets])

@@ -50,7 +50,12 @@ class TileFile:
         mapping = self._mapping or mmap.mmap(self._file.fileno(), 0)
         if self._stay_mapped:
             self._mapping = mapping
-        return Tile(*(np.frombuffer(mapping, *place) for place in self._places[number]))
+        return self._tile(mapping, number)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return dict, ({number: self[number] for number in self._places},)  # workers lack the file
+        """Pickle as a dict, since workers lack the file. Each mapping holds a file descriptor."""
+        mapping = mmap.mmap(self._file.fileno(), 0)
+        return dict, ({number: self._tile(mapping, number) for number in self._places},)
+
+    def _tile(self, mapping: mmap.mmap, number: int) -> Tile:
+        return Tile(*(np.frombuffer(mapping, *place) for place in self._places[number]))
