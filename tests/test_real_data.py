@@ -51,7 +51,9 @@ def test_autocorrelation_matches_r(kang_analysed, reference):
     np.testing.assert_allclose(
         found["c_prime"].fillna(found["cramers_v"]), expected["statistic"], atol=1e-3
     )
-    np.testing.assert_allclose(found["pval"], expected["pval"], rtol=1e-3)
+    # One cell's 53rd and 54th neighbours tie in float32. Which is taken depends on the processor,
+    # and moves donor's p-value of 6e-48 by 0.7%.
+    np.testing.assert_allclose(found["pval"], expected["pval"], rtol=1e-2)
 
 
 def test_differential_tests_and_importance_match_r(kang_analysed, reference):

@@ -63,7 +63,7 @@ class FoldedGraph:
         """Return 1 − Geary's C for each column of a packed block, and NaN for a constant one.
 
         Σ w_ij (x_i − x_j)² is taken as Σ degree_i x_i² − 2 Σ w_ij x_i x_j. With `rounded`, the
-        last sum is taken in 16 bits, which moves C′ by about 10⁻⁵, and up to 1% if nearly all tie.
+        last sum is taken in 16 bits, which moves C′ by under 10⁻⁴, or more if most values tie.
         """
         flat, bands = block.ravel(), self.rounded if rounded else self.bands
         products = np.sum([geary.products(band, flat) for band in bands], axis=0)
