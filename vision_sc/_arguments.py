@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from ._errors import InputError, not_found
-
-if TYPE_CHECKING:
-    pass
 
 
 def seed(rng: int | np.random.Generator | None) -> int:

@@ -9,12 +9,8 @@ import unicodedata
 import zlib
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .._errors import InputError, MissingFileError, TooLargeError
-
-if TYPE_CHECKING:
-    pass
 
 #: The largest file read, also after unpacking. All of MSigDB is about 30 MB as GMT.
 MAX_BYTES = 512 * 2**20
