@@ -12,10 +12,14 @@ import numpy as np
 import workload
 from threadpoolctl import threadpool_limits
 
-from vision_sc import _library, _matrices
-from vision_sc.core import neighbors, parallel, ranks, scores
-from vision_sc.core.graph import FoldedGraph
-from vision_sc.core.null import NullDesign
+from vision_sc._core.graph import neighbors
+from vision_sc._core.graph.folded import FoldedGraph
+from vision_sc._core.scoring import scores
+from vision_sc._core.stats import ranks
+from vision_sc._core.stats.null import NullDesign
+from vision_sc._inputs import _matrices
+from vision_sc._types import _library
+from vision_sc._utils import _parallel
 
 
 def best(function, repeats=3):
@@ -39,7 +43,7 @@ def kernels(adata, library):
     matrix, graph = expression.matrix, FoldedGraph.of(weights)
     design = NullDesign.around(_library.Library.stored(adata).sets, 3000)
     sets = design.draw(np.flatnonzero(matrix.cells_per_gene >= n / 1000), rng)
-    blocks = parallel.spans(8 * ranks.WIDTH, ranks.WIDTH)
+    blocks = _parallel.spans(8 * ranks.WIDTH, ranks.WIDTH)
     values = [scores.score_block(matrix, sets, which) for which in blocks]
     packed = [ranks.pack(ranks.rank_rows(v.copy()), graph.position, n) for v in values]
     n_values, n_pairs = 8 * ranks.WIDTH * n, (weights + weights.T).nnz / 2
@@ -107,7 +111,7 @@ if __name__ == "__main__":
     args = parser.parse_args()
     with workload.folder(args.cells, args.data) as folder:
         adata, library = workload.read(folder)
-    with threadpool_limits(1), parallel.threads(1):
+    with threadpool_limits(1), _parallel.threads(1):
         limit = limits()
         print("| Kernel | Counted in | 10⁹ a second | Limit | Share |\n|---|---|---|---|---|")
         for name, unit, amount, seconds in kernels(adata, library):

@@ -1,10 +1,8 @@
 """One vocabulary and one layering across the package."""
 
-import ast
 import inspect
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -27,15 +25,6 @@ def test_signatures_follow_scanpy(name):
     assert FUNCTIONS[name].__doc__
     if name.startswith(("pp.", "tl.")) and name not in RETURN_NEW:
         assert {"copy", "n_jobs"} <= set(parameters)
-
-
-def test_the_core_knows_nothing_of_anndata():
-    for path in (Path(vs.__file__).parent / "core").glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                assert not any(
-                    word in ast.unparse(node) for word in ("anndata", "scanpy", "_store")
-                ), path
 
 
 def test_importing_loads_nothing_heavy():

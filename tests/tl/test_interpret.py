@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import vision_sc as vs
-from vision_sc.core import modules
+from vision_sc._core.stats import modules
 
 
 def test_importance_follows_the_formula(analysed, library):

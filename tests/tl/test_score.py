@@ -169,7 +169,7 @@ def test_obs_columns_are_replaced_and_the_users_are_not(cells, library):
 
 
 def test_a_job_too_large_for_memory_is_refused(cells, library, monkeypatch):
-    monkeypatch.setattr("vision_sc._memory.available", lambda: 10_000)
+    monkeypatch.setattr("vision_sc._utils._memory.available", lambda: 10_000)
     with pytest.raises(
         vs.TooLargeError, match=r"40 signatures in 600 cells would take about.*micropool"
     ):

@@ -6,8 +6,8 @@ import warnings
 from importlib.resources import as_file, files
 from typing import TYPE_CHECKING
 
-from ..io._signature import Signature
-from ..io._signatures import read_signatures
+from .._types._signature import Signature
+from ..io._signatures._read import read_signatures
 
 if TYPE_CHECKING:
     from anndata import AnnData

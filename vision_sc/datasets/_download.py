@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from .. import io
-from .._errors import InputError, MissingFileError
+from .._utils._errors import InputError, MissingFileError
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -8,9 +8,8 @@ from anndata import AnnData
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .. import _arguments
-from ..core import parallel
-from ..io._signature import Signature
+from .._types._signature import Signature
+from .._utils import _arguments, _parallel
 
 _TYPES, _PROGRAMS, _DONORS = 6, 6, 8
 
@@ -118,9 +117,9 @@ def _counts(
         block.sum_duplicates()
         return block.copy()  # frees the room that the repeated reads took
 
-    spans = parallel.spans(len(depth), 500)
+    spans = _parallel.spans(len(depth), 500)
     tasks = list(zip(spans, random.spawn(len(spans)), strict=True))
-    return sparse.vstack(list(parallel.run(draw, tasks, "Simulating")), format="csr")
+    return sparse.vstack(list(_parallel.run(draw, tasks, "Simulating")), format="csr")
 
 
 def _signatures(

@@ -1,3 +1,11 @@
+from ._graphs import audit as audit
+from ._graphs import autocorr as autocorr
+from ._graphs import coherence as coherence
+from ._graphs import components as components
+from ._graphs import modules as modules
+from ._graphs import null as null
+from ._graphs import results as results
+from ._graphs import stability as stability
 from ._groups import compare as compare
 from ._groups import differential as differential
 from ._groups import sample_means as sample_means
@@ -5,14 +13,6 @@ from ._signatures import genes as genes
 from ._signatures import importance as importance
 from ._signatures import scores as scores
 from ._signatures import signatures as signatures
-from ._tables import audit as audit
-from ._tables import autocorr as autocorr
-from ._tables import coherence as coherence
-from ._tables import components as components
-from ._tables import modules as modules
-from ._tables import null as null
-from ._tables import results as results
-from ._tables import stability as stability
 from ._values import embedding as embedding
 from ._values import expression as expression
 from ._values import values as values

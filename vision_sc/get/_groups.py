@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from .. import _arguments, _results, _store, _variables
-from .._library import Library
-from .._results import Kind
-from ..core.replicates import MIN_SAMPLES
-from ..core.stats import fdr
+from .. import _store
+from .._core.stats.basic import fdr
+from .._core.stats.replicates import MIN_SAMPLES
+from .._inputs import _obs, _results
+from .._inputs._results import Kind
+from .._types._library import Library
+from .._utils import _arguments
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -49,7 +51,7 @@ def differential(
     section = _results.section_of("differential", kind)
     tested = [r["key"][1] for r in _store.records(adata, section) if r["key"][0] == groupby]
     if not tested:
-        _variables.grouping(adata, groupby)  # says if it is mistyped or unusable
+        _obs.grouping(adata, groupby)  # says if it is mistyped or unusable
     if reference is None:
         against = tested[-1] if tested else ""
     else:
@@ -60,10 +62,10 @@ def differential(
     names = Library.stored(adata).scored.to_numpy() if kind == "signatures" else record["names"]
     rows = record["groups"] != against if against else np.ones(len(record["groups"]), bool)
     if groups is not None:
-        column = _variables.grouping(adata, groupby)
+        column = _obs.grouping(adata, groupby)
         codes = list(map(column.code, _arguments.listed(groups)))
         rows &= np.isin(record["groups"], column.labels[codes])
-    kept = _variables.unchanged(adata, record) if kind == "obs" else np.ones(len(names), bool)
+    kept = _obs.unchanged(adata, record) if kind == "obs" else np.ones(len(names), bool)
 
     def field(name: str) -> np.ndarray:
         return np.asarray(record.get(name, record["pval"] * np.nan)[np.ix_(rows, kept)])

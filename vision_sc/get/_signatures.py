@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
-from .. import _arguments, _memo, _results, _scores
-from .._errors import StaleError
-from .._library import GENE_REASONS, MEMBER, Library
-from ..core.scores import score
-from ..core.sets import GeneSets
+from .._core.scoring.scores import score
+from .._core.scoring.sets import GeneSets
+from .._inputs import _results, _scores
+from .._types._library import GENE_REASONS, MEMBER, Library
+from .._utils import _arguments, _call_cache
+from .._utils._errors import StaleError
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -51,7 +52,7 @@ def scores(
     else:
         _arguments.choice(part, "part", Part)
         sets = GeneSets.of((up if part == "up" else down, []) for up, down in library.sets[which])
-        with _memo.remembering():
+        with _call_cache.remembering():
             expression, same = _scores.find_matrix(adata, every_cell=True)
             if not same:
                 raise StaleError("The matrix changed after scoring. Run vs.tl.score again.")

@@ -9,17 +9,11 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
-from .. import (
-    _arguments,
-    _genes,
-    _proteins,
-    _shown_genes,
-    _spaces,
-    _store,
-    _variables,
-)
-from .._errors import InputError, NotFoundError, not_found
-from .._library import Library
+from .. import _store
+from .._inputs import _genes, _obs, _proteins, _shown_genes, _spaces
+from .._types._library import Library
+from .._utils import _arguments
+from .._utils._errors import InputError, NotFoundError, not_found
 from ._signatures import scores
 
 if TYPE_CHECKING:
@@ -54,7 +48,7 @@ def values(adata: AnnData, name: str, kind: ValueKind | None = None) -> pd.Serie
     if found == "signatures":
         result = scores(adata, name)[name]
     elif found == "obs":
-        result = _variables.series(adata, name).copy()
+        result = _obs.series(adata, name).copy()
     elif found == "proteins":
         if name not in _proteins.table(adata):
             raise not_found("protein", name, names["proteins"])

@@ -6,10 +6,10 @@ import gzip
 import re
 from os import PathLike
 
-from .._errors import InputError
-from .._files import whole
-from ._pairs import half_of
-from ._signatures import SignatureSource, read_signatures
+from .._utils._errors import InputError
+from .._utils._files import whole
+from ._signatures._pairs import half_of
+from ._signatures._read import SignatureSource, read_signatures
 
 
 def write_gmt(signatures: SignatureSource, path: str | PathLike[str]) -> None:

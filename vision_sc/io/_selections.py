@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from .. import _names, _store
-from .._errors import InputError, some, warn
-from .._settings import logger
-from ._table import read_table
+from .. import _store
+from .._utils import _names
+from .._utils._errors import InputError, some, warn
+from .._utils._settings import logger
+from ._tabular._table import read_table
 
 if TYPE_CHECKING:
     from anndata import AnnData

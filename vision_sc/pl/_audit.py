@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from .. import get
-from . import _choices, _colors, _tables
+from . import _charts, _choices, _colors
 from ._canvas import PANEL, Canvas, Drawn
 from ._keys import legend
 from ._text import shorten, small_number
@@ -62,7 +62,7 @@ def audit(
     rows = np.arange(len(shown))
     styles = zip(cycle("oDs^vP"), cycle(_colors.PALETTE), np.linspace(-0.2, 0.2, len(checks)))
 
-    with Canvas(ax, size=(PANEL + 4, _tables.extent(len(shown), 1.8))) as canvas:
+    with Canvas(ax, size=(PANEL + 4, _charts.extent(len(shown), 1.8))) as canvas:
         ax = canvas.ax
         ax.barh(rows, shown["c_prime"], height=0.8, color=_colors.PALE)
         entries: list[tuple[Artist, str]] = [(Patch(color=_colors.PALE), "as scored")]
@@ -72,7 +72,7 @@ def audit(
             entries.append((marks, meaning))
         ax.use_sticky_edges = False  # or marks at zero would be cut in half
         ax.set_xlabel("Autocorrelation (C′)")
-        _tables.label_rows(ax, shorten(shown.index))
+        _charts.label_rows(ax, shorten(shown.index))
         legend(ax, entries, above=True)
         columns = {
             "genes\nfound": [f"{share:.0%}" for share in shown["coverage"]],
@@ -82,6 +82,6 @@ def audit(
             "matched\np-value": [small_number(p) for p in shown["pval_matched"]],
             "flags": [flags or "–" for flags in shown["flags"]],
         }
-        for text, flags in zip(_tables.side_columns(ax, columns), shown["flags"], strict=True):
+        for text, flags in zip(_charts.side_columns(ax, columns), shown["flags"], strict=True):
             text.set_color(_colors.ORANGE if flags else _colors.GREY)
     return canvas.finish(show, return_fig)

@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 
-from .. import _arguments
-from .._errors import InputError, TooLargeError
+from .._utils import _arguments
+from .._utils._errors import InputError, TooLargeError
 
 #: What every plot returns: see :meth:`Canvas.finish`.
 Drawn: TypeAlias = Figure | Axes | list[Axes] | None

@@ -11,7 +11,7 @@ from matplotlib.collections import PathCollection
 from matplotlib.colors import Colormap, Normalize, to_rgba_array
 from numpy.typing import ArrayLike, NDArray
 
-from .._errors import InputError
+from .._utils._errors import InputError
 from . import _colors
 from ._canvas import em, size_of
 from ._keys import colorbar, legend

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from .. import _arguments, _variables
-from .._errors import InputError, not_found
+from .._inputs import _obs
+from .._utils import _arguments
+from .._utils._errors import InputError, not_found
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -61,7 +62,7 @@ def cells_by_group(
     present: np.ndarray | None = None,
 ) -> tuple[dict[str, np.ndarray], str]:
     """Return the `present` cells of each group to show, and a note if only the largest are."""
-    column = _variables.labels(adata, groupby, "groupby")
+    column = _obs.labels(adata, groupby, "groupby")
     codes = column.codes if present is None else np.where(present, column.codes, -1)
     sizes = pd.Series(np.bincount(codes + 1, minlength=len(column.labels) + 1)[1:], column.labels)
     if not sizes.any():

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.colors import Colormap, ListedColormap, to_hex
 from matplotlib.lines import Line2D
 
-from .._errors import not_found
+from .._utils._errors import not_found
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from .. import get
-from . import _choices, _colors, _tables
+from . import _charts, _choices, _colors
 from ._canvas import Canvas, Drawn, em
 from ._keys import legend
 from ._text import shorten, small_number, wrap
@@ -68,7 +68,7 @@ def compare(
     colors = _colors.palette(adata, get.values(adata, about["condition"], "obs"))
     # Two conditions share one FDR, so they may stand closer.
     slot = 2.9 if len(levels) == 2 else 4.2
-    width = max(_tables.extent(len(shown) * len(levels), slot), 5.0 * len(levels))
+    width = max(_charts.extent(len(shown) * len(levels), slot), 5.0 * len(levels))
     shifts = np.arange(len(levels), dtype=float)
     if about["group"]:  # the conditions share their group's column
         shifts = (shifts - shifts.mean()) / (len(levels) + 0.5)
@@ -93,18 +93,18 @@ def compare(
         ax.set_title(title, size="medium", pad=2.3 * em() * 72)
         ax.set_ylabel(wrap(f"Mean score per {about['sample']}", 26))
         if about["group"]:
-            _tables.label_columns(ax, shorten(shown, 32))
+            _charts.label_columns(ax, shorten(shown, 32))
             entries = zip(levels, shorten(levels, 32), strict=True)
             title = shorten([about["condition"]], 30)[0]
             legend(ax, [(_colors.dot(colors[level]), text) for level, text in entries], title=title)
         else:
-            _tables.label_columns(ax, shorten(levels, 32))
+            _charts.label_columns(ax, shorten(levels, 32))
         ax.set_xlabel(wrap(about["group"] or about["condition"]))
 
         x = _places(
             tests, shown, shift if len(levels) > 2 else dict.fromkeys(levels, shifts.mean())
         )
-        texts = _tables.top_row(ax, "FDR", x, [small_number(fdr) for fdr in tests["fdr"]])
+        texts = _charts.top_row(ax, "FDR", x, [small_number(fdr) for fdr in tests["fdr"]])
         for text, hit in zip(texts, tests["fdr"] < max_fdr, strict=True):
             text.set(weight="bold" if hit else "normal", color="black" if hit else _colors.DARK)
     return canvas.finish(show, return_fig)

@@ -12,9 +12,9 @@ from matplotlib.text import Text
 from scipy.optimize import linear_sum_assignment
 
 from .. import get
-from .._errors import InputError
-from .._results import Kind
-from . import _choices, _colors, _tables
+from .._inputs._results import Kind
+from .._utils._errors import InputError
+from . import _charts, _choices, _colors
 from ._canvas import Canvas, Drawn, size_of
 from ._cells import RASTER_FROM
 from ._keys import legend
@@ -82,7 +82,7 @@ def contrast(
     farthest = hits.loc[gap.groupby(gap > 0).cumcount().sort_values(kind="stable").index]
     what = f"{_choices.NOUNS[kind]} tested in both"
     marked = _choices.top(farthest if names is None else points, names, n, what)
-    side = max(24, _tables.extent(len(marked)))
+    side = max(24, _charts.extent(len(marked)))
     short = shorten(labels, 14)
     classes = [
         ("neither", ~in_a & ~in_b, "#bbbbbb", "o"),
@@ -130,7 +130,7 @@ def _name_points(ax: Axes, points: pd.DataFrame) -> None:
         ax.annotate(plain(label), tuple(at), (_COLUMN, height), **place)
         for label, at, height in zip(shorten(points.index), points.to_numpy(), heights, strict=True)
     ]
-    _tables.shrink(texts, size_of(ax)[1] / len(points))
+    _charts.shrink(texts, size_of(ax)[1] / len(points))
     ax.scatter(
         points["x"], points["y"], s=48, facecolors="none", edgecolors=_colors.DARK, linewidths=0.6
     )

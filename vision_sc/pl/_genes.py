@@ -10,8 +10,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
-from .. import _arguments, get
-from . import _choices, _tables
+from .. import get
+from .._utils import _arguments
+from . import _charts, _choices
 from ._canvas import Canvas, Drawn
 from ._colors import BLUE, ORANGE
 from ._text import shorten, wrap
@@ -59,7 +60,7 @@ def importance(
     """
     every = get.importance(adata, name)
     shown = every.head(_arguments.count(n, "n"))
-    height = _tables.extent(len(shown))
+    height = _charts.extent(len(shown))
     genes = get.genes(adata, name).query("used")
     down = shown.index.isin(genes.loc[genes["sign"] < 0, "symbol"])
     labels, signed = shorten(shown.index, 32), (genes["sign"] < 0).any()
@@ -68,7 +69,7 @@ def importance(
     widths, note = [_BARS], ""
     if groupby is not None:
         members, note = _choices.cells_by_group(adata, groupby, groups)
-        widths.append(_tables.extent(len(members), 1.8))
+        widths.append(_charts.extent(len(members), 1.8))
 
     with Canvas(ax, size=(sum(widths) + len(widths) - 1, height)) as canvas:
         bars = canvas.ax
@@ -78,11 +79,11 @@ def importance(
             mean, spread = expression.mean(axis=0), expression.std(axis=0)
             means = np.array([expression[cells].mean(axis=0) for cells in members.values()])
             z = pd.DataFrame(((means - mean) / np.where(spread > 0, spread, 1)).T)
-            _tables.heatmap(side, z, "Mean z-score", cmap=cmap, limits=(-2, 2))
-            _tables.label_columns(side, shorten(members, 32))
+            _charts.heatmap(side, z, "Mean z-score", cmap=cmap, limits=(-2, 2))
+            _charts.label_columns(side, shorten(members, 32))
             side.set(ylim=(len(shown) - 0.5, -0.5), yticks=[], xlabel=wrap(groupby))
         bars.barh(range(len(shown)), shown, height=0.72, color=np.where(down, BLUE, ORANGE))
-        for label in _tables.label_rows(bars, labels):
+        for label in _charts.label_rows(bars, labels):
             label.set_fontstyle("italic")
         bars.set_xlabel("Importance" + "\n↑ up gene, ↓ down gene" * bool(signed))
         count = f"Top {len(shown)} of {len(every):,} genes" + (f". {note}" if note else "")

@@ -12,11 +12,12 @@ from matplotlib.colors import Colormap, Normalize
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.ndimage import gaussian_filter1d
 
-from .. import _arguments, get
-from .._errors import InputError
-from .._results import Kind
+from .. import get
+from .._inputs._results import Kind
+from .._utils import _arguments
+from .._utils._errors import InputError
 from ..get._values import ValueKind
-from . import _choices, _colors, _tables
+from . import _charts, _choices, _colors
 from ._canvas import PANEL, Canvas, Drawn, em, size_of
 from ._keys import colorbar
 from ._text import axis_label, shorten, wrap
@@ -89,7 +90,7 @@ def differential(
         rows = _markers(table, max(1, min(10, 40 // len(columns))) if n is None else n)
     else:
         rows = _choices.named(names, table["name"].unique(), f"tested {_choices.NOUNS[kind]}")
-    size = max(_tables.extent(len(columns), 1.8), 8), max(_tables.extent(len(rows)), 6)
+    size = max(_charts.extent(len(columns), 1.8), 8), max(_charts.extent(len(rows)), 6)
 
     wide = table[table["name"].isin(rows)].pivot(index="name", columns="group")
     auroc = wide["auroc"].reindex(index=rows, columns=columns)
@@ -98,23 +99,23 @@ def differential(
         auroc = auroc.iloc[:, leaves_list(tree)]
     hit = wide["hit"].reindex_like(auroc).eq(True)
     if names is None:  # each row goes with the group that it marks
-        order = _tables.staircase(auroc + (hit & (auroc > 0.5)))
+        order = _charts.staircase(auroc + (hit & (auroc > 0.5)))
         auroc, hit = auroc.loc[order], hit.loc[order]
 
     with Canvas(ax, size=size) as canvas:
         ax, against = canvas.ax, shorten([table["reference"].iloc[0]], 16)[0]
         if style == "heatmap":
-            _tables.heatmap(ax, auroc, f"AUROC against {against}", cmap=cmap, limits=(0, 1))
+            _charts.heatmap(ax, auroc, f"AUROC against {against}", cmap=cmap, limits=(0, 1))
             y, x = np.nonzero(hit.to_numpy())
             dark = np.abs(auroc.to_numpy()[y, x] - 0.5) > 0.3
             ax.scatter(x, y, s=14, c=np.where(dark, "white", "black"), linewidths=0)
         else:
             _dots(ax, auroc, hit, f"AUROC against {against}", cmap)
-        _tables.label_table(ax, auroc)
+        _charts.label_table(ax, auroc)
         ax.set_xlabel(wrap(groupby))
         test = f"FDR < {max_fdr:g}" + (" against random sets" if random else "")
         mark = {"heatmap": "Dots", "dotplot": "Rings"}[style] if hit.any(axis=None) else ""
-        _tables.caption(ax, note, f"{mark}: {test}" if mark else f"None has {test}")
+        _charts.caption(ax, note, f"{mark}: {test}" if mark else f"None has {test}")
     return canvas.finish(show, return_fig)
 
 
@@ -193,17 +194,17 @@ def violin(
     low, median, high = np.transpose([quartiles[group] for group in order])
     colors, rows = _colors.palette(adata, labels), np.arange(len(order))
 
-    with Canvas(ax, size=(PANEL, _tables.extent(len(order), 2.1))) as canvas:
+    with Canvas(ax, size=(PANEL, _charts.extent(len(order), 2.1))) as canvas:
         ax = canvas.ax
         for row, group in enumerate(order):
             x, half = _outline(numbers[members[group]])
             ax.fill_between(x, row - half, row + half, color=colors[group], alpha=0.8)
         ax.hlines(rows, low, high, color="black", linewidth=2)
         ax.scatter(median, rows, s=20, color="white", edgecolors="black", linewidths=0.8, zorder=3)
-        _tables.label_rows(ax, shorten(order, 40))
-        _tables.side_columns(ax, {"cells": [f"{len(members[group]):,}" for group in order]})
+        _charts.label_rows(ax, shorten(order, 40))
+        _charts.side_columns(ax, {"cells": [f"{len(members[group]):,}" for group in order]})
         ax.set(xlabel=axis_label(values), ylabel=wrap(groupby))
-        _tables.caption(ax, note)
+        _charts.caption(ax, note)
     return canvas.finish(show, return_fig)
 
 

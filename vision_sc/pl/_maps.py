@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
 from .. import get
-from .._errors import InputError, NotFoundError, StaleError
+from .._utils._errors import InputError, NotFoundError, StaleError
 from ..get._values import ValueKind
-from . import _choices, _colors, _tables
+from . import _charts, _choices, _colors
 from ._canvas import PANEL, Canvas, Drawn
 from ._cells import draw_cells
 from ._text import axis_label, probability, shorten, unit, wrap
@@ -154,15 +154,15 @@ def scatter(
     placed = np.isfinite(xy).all(axis=1)
     if not placed.any():
         raise InputError(f"No cell has a value for both {x!r} and {y!r}. Name others.")
-    width, height = (max(PANEL, _tables.extent(len(labels))) for labels in (columns, rows))
+    width, height = (max(PANEL, _charts.extent(len(labels))) for labels in (columns, rows))
     with Canvas(ax, size=(width, height)) as canvas:
         ax = canvas.ax
         draw_cells(ax, xy, colors, adata=adata, cmap=cmap, vmin=vmin, vmax=vmax, size=size)
         ax.set(xlabel=axis_label(pair[0]), ylabel=axis_label(pair[1]))
         if columns:
-            _tables.label_columns(ax, columns)
+            _charts.label_columns(ax, columns)
         if rows:
-            _tables.label_rows(ax, rows)
+            _charts.label_rows(ax, rows)
         if not columns and not rows and np.ptp(xy[placed], axis=0).all():
             rho = pd.DataFrame(xy[placed]).corr("spearman").iloc[0, 1]
             ax.set_title(f"Spearman ρ = {rho:.2f}, {placed.sum():,} cells", size="medium")

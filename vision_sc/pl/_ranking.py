@@ -10,10 +10,11 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from .. import _memo, get
-from .._errors import InputError
-from .._results import Kind
-from . import _choices, _tables
+from .. import get
+from .._inputs._results import Kind
+from .._utils import _call_cache
+from .._utils._errors import InputError
+from . import _charts, _choices
 from ._canvas import PANEL, Canvas, Drawn
 from ._choices import NOUNS
 from ._colors import BLUE, GREY, ORANGE, PALE, dot
@@ -75,17 +76,17 @@ def autocorr(
         (Patch(color=color), text) for color, text in meanings.items() if color in colors
     ]
 
-    with Canvas(ax, size=(PANEL, _tables.extent(len(shown)))) as canvas:
+    with Canvas(ax, size=(PANEL, _charts.extent(len(shown)))) as canvas:
         ax = canvas.ax
         ax.barh(rows, shown["c_prime"].fillna(cramers_v), height=0.72, color=colors)
         if kind == "signatures":
-            with _memo.remembering():
+            with _call_cache.remembering():
                 nulls = [get.null(adata, name, neighbors_key=neighbors_key) for name in shown.index]
             chance = [np.quantile(one, 0.95) for one in nulls]
             ax.vlines(chance, rows - 0.42, rows + 0.42, color="black", linewidth=1.4)
             entries.append((dot("black", marker="|", mew=1.4, ms=9), "random, top 5%"))
-        _tables.label_rows(ax, shorten(shown.index))
-        _tables.side_columns(ax, {"FDR": [small_number(fdr) for fdr in shown["fdr"]]})
+        _charts.label_rows(ax, shorten(shown.index))
+        _charts.side_columns(ax, {"FDR": [small_number(fdr) for fdr in shown["fdr"]]})
         ax.set_xlabel("C′ or Cramér's V" if cramers_v.notna().any() else "Autocorrelation (C′)")
         count = f"{(tested['fdr'] < max_fdr).sum():,} of {len(tested):,} {NOUNS[kind]}s"
         legend(ax, entries, title=f"{count} at FDR < {max_fdr:g}", above=True)
@@ -157,11 +158,11 @@ def stability(
     2
     """
     table = get.stability(adata, neighbors_key=neighbors_key)
-    with Canvas(ax, size=(max(PANEL, _tables.extent(len(table), 4.5)), 13)) as canvas:
+    with Canvas(ax, size=(max(PANEL, _charts.extent(len(table), 4.5)), 13)) as canvas:
         ax = canvas.ax
         (ranks,) = ax.plot(table["spearman"].to_numpy(), "o-", color=BLUE)
         (hits,) = ax.plot(table["jaccard"].to_numpy(), "s--", color=ORANGE, fillstyle="none")
-        _tables.label_columns(ax, [f"{k:,}\n({n:,})" for k, n in table["n_hits"].items()])
+        _charts.label_columns(ax, [f"{k:,}\n({n:,})" for k, n in table["n_hits"].items()])
         ax.set_ylim(-1.05 if table["spearman"].min() < 0 else -0.03, 1.05)
         ax.set(xlabel="Neighbours (hits)", ylabel=f"Agreement with k = {table.attrs['k']:,}")
         legend(ax, [(ranks, "order of C′ (Spearman)"), (hits, "set of hits (Jaccard)")])

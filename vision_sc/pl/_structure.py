@@ -11,10 +11,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 from matplotlib.patches import Rectangle
 
-from .. import _arguments, get
-from .._errors import InputError, NotFoundError
-from .._results import Kind
-from . import _choices, _tables
+from .. import get
+from .._inputs._results import Kind
+from .._utils import _arguments
+from .._utils._errors import InputError, NotFoundError
+from . import _charts, _choices
 from ._canvas import Canvas, Drawn
 from ._text import shorten
 
@@ -64,14 +65,14 @@ def modules(
     turn = table.groupby("number").cumcount().to_numpy()
     shown = table.iloc[np.sort(np.argsort(turn, kind="stable")[: _arguments.count(n, "n")])]
     shown = shown.iloc[np.lexsort((shown["correlation"] < 0, shown["number"]))]
-    side = max(_tables.extent(len(shown)), 10)
+    side = max(_charts.extent(len(shown)), 10)
     r = np.atleast_2d(np.corrcoef(get.scores(adata, shown.index).to_numpy(), rowvar=False))
     sizes, counts = table["number"].value_counts(), shown["number"].value_counts().sort_index()
     starts = counts.cumsum() - counts
 
     with Canvas(ax, size=(side, side)) as canvas:
         ax = canvas.ax
-        _tables.heatmap(ax, pd.DataFrame(r), "Correlation of scores", cmap=cmap, limits=(-1, 1))
+        _charts.heatmap(ax, pd.DataFrame(r), "Correlation of scores", cmap=cmap, limits=(-1, 1))
         labels, numbers = shorten(shown.index), [""] * len(shown)
         for number, start in starts.items():
             labels[start] += f" ({sizes[number]:,})"
@@ -81,12 +82,12 @@ def modules(
         gaps = starts.to_numpy()[1:] - 0.5
         for lines in (ax.hlines, ax.vlines):
             lines(gaps, -0.5, len(shown) - 0.5, color="white", linewidth=4, zorder=1)
-        texts = _tables.label_rows(ax, labels)
+        texts = _charts.label_rows(ax, labels)
         for start in starts:
             texts[start].set_fontweight("bold")
-        _tables.label_columns(ax, numbers)
+        _charts.label_columns(ax, numbers)
         ax.set_xlabel("Module")
-        _tables.caption(
+        _charts.caption(
             ax,
             f"{len(shown)} of {len(table):,} hits, in {len(counts)} of {len(sizes):,} modules",
             "Bold: the strongest member (size of its module)",
@@ -135,8 +136,8 @@ def components(
         best = [strength[column].nlargest(_arguments.count(n, "n")).index for column in strength]
         names = dict.fromkeys(name for some in best for name in some)
     shown = table.loc[_choices.named(names, table.index, _choices.NOUNS[kind])]
-    size = _tables.extent(shown.shape[1], 1.8), _tables.extent(len(shown))
+    size = _charts.extent(shown.shape[1], 1.8), _charts.extent(len(shown))
     with Canvas(ax, size=size) as canvas:
-        _tables.heatmap(canvas.ax, shown, "Pearson correlation", cmap=cmap, limits=(-1, 1))
-        _tables.label_table(canvas.ax, shown)
+        _charts.heatmap(canvas.ax, shown, "Pearson correlation", cmap=cmap, limits=(-1, 1))
+        _charts.label_table(canvas.ax, shown)
     return canvas.finish(show, return_fig)

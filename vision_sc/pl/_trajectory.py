@@ -12,10 +12,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap
 from matplotlib.patheffects import withStroke
 
-from .. import _arguments, _models, _names, _store, get
-from .._errors import InputError
-from .._layouts import TrajectoryMethod, trajectory_layout
-from ..core import geodesic
+from .. import _store, get
+from .._core.graph import geodesic
+from .._inputs import _models
+from .._utils import _arguments, _names
+from .._utils._errors import InputError
+from ..get._layouts import TrajectoryMethod, trajectory_layout
 from . import _choices, _colors
 from ._canvas import PANEL, Canvas, Drawn
 from ._cells import draw_cells

@@ -11,9 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
-from .. import _arguments, _store, get
-from .._errors import TooLargeError
-from .._layouts import tree_layout
+from .. import _store, get
+from .._utils import _arguments
+from .._utils._errors import TooLargeError
+from ..get._layouts import tree_layout
 from . import _colors
 from ._canvas import PANEL, Canvas, Drawn
 from ._cells import RASTER_FROM, draw_cells

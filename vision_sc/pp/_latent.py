@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .. import _arguments, _expression, _matrices, _store
-from .._errors import InputError
-from .._settings import logger
-from ..core.latent import pca, variable_genes
+from .. import _store
+from .._core.expression.pca import pca, variable_genes
+from .._inputs import _expression, _matrices
+from .._utils import _arguments
+from .._utils._errors import InputError
+from .._utils._settings import logger
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _arguments, _graphs, _spaces, _store
-from .._settings import logger
-from ..core.neighbors import as_graph, nearest
+from .. import _store
+from .._core.graph.neighbors import as_graph, nearest
+from .._inputs import _graphs, _spaces
+from .._utils import _arguments
+from .._utils._settings import logger
 
 if TYPE_CHECKING:
     from anndata import AnnData

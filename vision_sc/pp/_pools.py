@@ -11,23 +11,14 @@ from anndata import AnnData
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from .. import (
-    _arguments,
-    _arrays,
-    _expression,
-    _matrices,
-    _names,
-    _proteins,
-    _spaces,
-    _store,
-    _variables,
-    get,
-)
-from .._errors import InputError, NotFoundError, StaleError
-from .._settings import logger
-from ..core import clusters
-from ..core import pools as core
-from ..core.stats import group_means
+from .. import _store, get
+from .._core.expression import pools as core
+from .._core.graph import clusters
+from .._core.stats.basic import group_means
+from .._inputs import _expression, _matrices, _obs, _proteins, _spaces
+from .._utils import _arguments, _arrays, _names
+from .._utils._errors import InputError, NotFoundError, StaleError
+from .._utils._settings import logger
 from ._latent import latent
 
 #: A column with more labels than this gives the share of each pool's majority label only.
@@ -92,9 +83,9 @@ def micropool(
     with _store.editing(adata, n_jobs=n_jobs) as adata:
         _arguments.count(cells_per_pool, "cells_per_pool")
         within = _arguments.listed(within)
-        batches = [_variables.labels(adata, name, "within").codes for name in within]
+        batches = [_obs.labels(adata, name, "within").codes for name in within]
         named = [*within, *_arguments.listed(categorical)]
-        as_labels = {name: _variables.labels(adata, name, "categorical") for name in named}
+        as_labels = {name: _obs.labels(adata, name, "categorical") for name in named}
         if batches and pools is not None:
             raise InputError("within= shapes the pools that are made here. Drop it, or pools=.")
         matrix: dict[str, Any] = {"layer": layer, "use_raw": use_raw, "transform": transform}
@@ -168,11 +159,11 @@ def _partition(
 
 def _given(adata: AnnData, given: Any) -> pd.Categorical:
     if isinstance(given, str):
-        given = _variables.series(adata, given)
+        given = _obs.series(adata, given)
     elif isinstance(given, Mapping):
         pairs = [(cell, pool) for pool, cells in given.items() for cell in cells]
         given = pd.Series([pool for _, pool in pairs], [cell for cell, _ in pairs])
-    labels = _variables.per_cell(adata, given, "pools")
+    labels = _obs.per_cell(adata, given, "pools")
     if labels.isna().any():
         raise InputError(
             f"pools= gives a pool to {labels.notna().sum():,} of {adata.n_obs:,} cells. Give each "
@@ -185,7 +176,7 @@ def _average(
     adata: AnnData,
     expression: _expression.Expression,
     labels: pd.Categorical,
-    as_labels: Mapping[str, _variables.Categorical],
+    as_labels: Mapping[str, _obs.Categorical],
 ) -> AnnData:
     pool, index = labels.codes.astype(np.int32), pd.Index(labels.categories)
     base = adata.uns.get("log1p", {}).get("base") if expression.transform == "none" else None
@@ -196,17 +187,17 @@ def _average(
         uns={"log1p": {"base": base} if base else {}},
     )
     shares: dict[str, NDArray[np.float32]] = {}
-    for variable in ({v.name: v for v in _variables.select(adata, None)} | {**as_labels}).values():
-        if isinstance(variable, _variables.Numeric):
+    for variable in ({v.name: v for v in _obs.select(adata, None)} | {**as_labels}).values():
+        if isinstance(variable, _obs.Numeric):
             pooled.obs[variable.name] = group_means(variable.values[:, None], pool)[:, 0]
-        elif isinstance(variable, _variables.Categorical):
+        elif isinstance(variable, _obs.Categorical):
             pooled.obs[variable.name], more = _majority(variable, pool)
             shares |= more
             colours = adata.uns.get(f"{variable.name}_colors", ())
             if len(colours) == len(variable.labels):
                 pooled.uns[f"{variable.name}_colors"] = colours
-        elif variable.reason == _variables.CONSTANT:
-            pooled.obs[variable.name] = _variables.series(adata, variable.name).dropna().iloc[0]
+        elif variable.reason == _obs.CONSTANT:
+            pooled.obs[variable.name] = _obs.series(adata, variable.name).dropna().iloc[0]
     shares = {name: values for name, values in shares.items() if name not in pooled.obs}
     _store.set_obs(
         pooled, "pooling", {_store.POOL_SIZE: np.bincount(pool).astype(np.int32)} | shares
@@ -238,7 +229,7 @@ def _average(
 
 
 def _majority(
-    column: _variables.Categorical, pool: NDArray[np.int32]
+    column: _obs.Categorical, pool: NDArray[np.int32]
 ) -> tuple[pd.Categorical, dict[str, NDArray[np.float32]]]:
     """Return each pool's commonest label, and columns of shares."""
     present, shape = column.present, (pool.max() + 1, len(column.labels))

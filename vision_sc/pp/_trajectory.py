@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .. import _arguments, _graphs, _models, _store
-from .._errors import InputError, not_found
-from .._settings import logger
-from ..core import geodesic
-from ..io._milestones import Trajectory
-from ..io._trajectory import Source, read_trajectory
+from .. import _store
+from .._core.graph import geodesic
+from .._inputs import _graphs, _models
+from .._types._trajectory import Trajectory
+from .._utils import _arguments
+from .._utils._errors import InputError, not_found
+from .._utils._settings import logger
+from ..io._trajectories._read import Source, read_trajectory
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _arguments, _graphs, _models, _store
-from .._settings import logger
-from ..core import lineage
-from ..io._newick import read_newick
+from .. import _store
+from .._core.graph import lineage
+from .._inputs import _graphs, _models
+from .._utils import _arguments
+from .._utils._settings import logger
+from ..io._trajectories._newick import read_newick
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core import parallel
+from .._utils import _parallel
 
 Json = dict[str, Any]
 
@@ -74,7 +74,7 @@ class Chunks:
     ) -> Json:
         """Store a chunk for the first span of some items, and for more while they fit `limit`."""
         first, bounds = self.count, [0]
-        for span, text in zip(spans, parallel.run(encode, spans, "Writing"), strict=True):
+        for span, text in zip(spans, _parallel.run(encode, spans, "Writing"), strict=True):
             if span.start and self.size + len(text) > limit:
                 break
             self.add(text)

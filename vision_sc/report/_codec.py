@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.jit import kernel, u64
-from ..core.matrix import GeneMajor
+from .._core.expression.gene_major import GeneMajor
+from .._utils._jit import kernel, u64
 
 MISSING = 65535
 #: With more distinct values than codes, this many codes follow ranks and the rest follow values.

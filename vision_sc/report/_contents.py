@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _arrays, _store
-from .._variables import Categorical, Numeric
-from ..core import parallel, scan
-from . import _codec, _maps, _tables
+from .. import _store
+from .._core.stats import scan
+from .._inputs._obs import Categorical, Numeric
+from .._utils import _arrays, _parallel
+from . import _codec, _maps, _results
 from ._chunks import Chunks, Json, deflated, frame, raw
 from ._shared import Shared
 
@@ -49,12 +50,12 @@ def store(shared: Shared, chunks: Chunks, *, title: str, limit: float) -> Json:
             v.labels.tolist() if isinstance(v, Categorical) else None for v in shared.obs.values()
         ],
         "maps": maps,
-        "graphs": _tables.graphs(shared),
-        "facts": _tables.facts(shared, chunks),
-        "differential": _tables.differential(shared, chunks),
-        "comparisons": _tables.comparisons(shared),
-        "components": _tables.components(shared, chunks),
-        "unused": _tables.unused(shared),
+        "graphs": _results.graphs(shared),
+        "facts": _results.facts(shared, chunks),
+        "differential": _results.differential(shared, chunks),
+        "comparisons": _results.comparisons(shared),
+        "components": _results.components(shared, chunks),
+        "unused": _results.unused(shared),
         "parameters": _parameters(shared),
         "versions": {name: version(name) for name in ("vision_sc", "scanpy", "anndata", "numpy")}
         | {"Python": platform.python_version()},
@@ -95,7 +96,7 @@ def _dense(
         return as_text(b"".join(_codec.column(row, tolerance) for row in rows(span)))
 
     names = list(names)
-    spans = parallel.spans(len(names), max(1, _DENSE_PER_CHUNK // n_cells))
+    spans = _parallel.spans(len(names), max(1, _DENSE_PER_CHUNK // n_cells))
     return {"names": names} | chunks.add_run(encode, spans, limit)
 
 
@@ -146,7 +147,7 @@ def _parameters(shared: Shared) -> Json:
     for section, (step, fields) in _PARAMETERS.items():
         for record in _store.records(shared.adata, section):
             key = record["key"][0]
-            label = f"{step}: {_tables.graph_label(key).lower()}" if key else step
+            label = f"{step}: {_results.graph_label(key).lower()}" if key else step
             given = [name for name in fields.split() if str(record.get(name, ""))]
             rows += [(label, name, str(record[name])) for name in given]
     return frame(pd.DataFrame(rows, columns=["step", "name", "value"]))

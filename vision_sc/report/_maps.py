@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _layouts, _models, _results, _spaces, _store, get
+from .. import _store, get
+from .._inputs import _models, _results, _spaces
+from ..get import _layouts
 from ._chunks import Chunks, Json, plain
 from ._shared import Shared
 

@@ -14,8 +14,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._errors import InputError, MissingFileError
-from .._settings import logger
+from .._utils._errors import InputError, MissingFileError
+from .._utils._settings import logger
 from ._page import INDEX, Report
 from ._write import write
 

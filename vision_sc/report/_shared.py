@@ -9,20 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from .. import (
-    _arguments,
-    _names,
-    _proteins,
-    _results,
-    _scores,
-    _shown_genes,
-    _store,
-    _variables,
-    get,
-)
-from .._errors import InputError, NotFoundError
-from .._expression import Expression
-from .._variables import Categorical, Numeric, Skipped
+from .. import _store, get
+from .._inputs import _obs, _proteins, _results, _scores, _shown_genes
+from .._inputs._expression import Expression
+from .._inputs._obs import Categorical, Numeric, Skipped
+from .._utils import _arguments, _names
+from .._utils._errors import InputError, NotFoundError
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -93,8 +85,8 @@ def _choose_obs(adata: AnnData, wanted: Names) -> dict[str, Numeric | Categorica
     columns: dict[str, Numeric | Categorical] = {}
     analysed = [name for name in [*tested, *labels] if name in present]
     for name in _arguments.listed(analysed if wanted is None else wanted):
-        read = _variables.labels(adata, name, "obs") if name in labels else None
-        variable = read or _variables.variable(adata, name)
+        read = _obs.labels(adata, name, "obs") if name in labels else None
+        variable = read or _obs.variable(adata, name)
         if not isinstance(variable, Skipped):
             columns[name] = variable
         elif wanted is not None:

@@ -10,10 +10,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .. import _arguments, _files, _memo
-from .._errors import InputError
-from .._settings import logger
-from ..core import parallel
+from .._utils import _arguments, _call_cache, _files, _parallel
+from .._utils._errors import InputError
+from .._utils._settings import logger
 from . import _contents, _page, _shared
 from ._chunks import Chunks, Json
 
@@ -89,7 +88,7 @@ def write(
         title = stored if isinstance(stored, str) else "Signature report"
     limit = 1e6 * (max_size or (_FILE_SIZE if single else math.inf))
 
-    with parallel.threads(n_jobs), _memo.remembering():
+    with _parallel.threads(n_jobs), _call_cache.remembering():
         shared = _shared.choose(adata, obs, genes)
         manifest = (_write_file if single else _write_folder)(
             page, title, lambda chunks: _contents.store(shared, chunks, title=title, limit=limit)

@@ -9,24 +9,13 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from .. import (
-    _arguments,
-    _arrays,
-    _expression,
-    _graphs,
-    _proteins,
-    _results,
-    _spaces,
-    _store,
-    _variables,
-    get,
-    pp,
-    tl,
-)
-from .._errors import InputError
-from .._settings import logger
-from ..core import clusters, embeddings
-from ..io._signatures import SignatureSource, read_signatures
+from .. import _store, get, pp, tl
+from .._core.graph import clusters, embeddings
+from .._inputs import _expression, _graphs, _obs, _proteins, _results, _spaces
+from .._utils import _arguments, _arrays
+from .._utils._errors import InputError
+from .._utils._settings import logger
+from ..io._signatures._read import SignatureSource, read_signatures
 from ._random import RandomSignatures, check_n_null
 
 if TYPE_CHECKING:
@@ -111,9 +100,9 @@ def analyze(
         seed = _arguments.seed(rng)
         library = read_signatures(signatures)
         groupby, obs, within = (_columns(adata, names) for names in (groupby, obs, within))
-        _variables.groupings(adata, groupby)
+        _obs.groupings(adata, groupby)
         for name in within or ():
-            _variables.labels(adata, name, "within")
+            _obs.labels(adata, name, "within")
         _graphs.choose_k(n_neighbors, adata.n_obs)
         _proteins.store(adata, proteins)
         if space := use_rep or _spaces.default_latent(adata)[0]:
@@ -156,7 +145,7 @@ def _columns(adata: AnnData, names: str | Iterable[str] | None) -> list[str] | N
         return None
     wanted = _arguments.listed(names)
     for name in wanted:
-        _variables.series(adata, name)
+        _obs.series(adata, name)
     return wanted
 
 
@@ -167,7 +156,7 @@ def _add_map_and_clusters(adata: AnnData, embedding: str, seed: int, *, cluster:
     if embedding != "none" and not {embedding, f"X_{embedding}"} & set(adata.obsm):
         logger.info(f"Adding obsm['X_{embedding}'].")
         _store.set_obsm(adata, f"X_{embedding}", getattr(embeddings, embedding)(points, seed))
-    if cluster and not _variables.groupings(adata, None):
+    if cluster and not _obs.groupings(adata, None):
         codes = clusters.leiden(points, seed)
         labels = pd.Categorical.from_codes(codes, _arrays.strings(range(codes.max() + 1)))
         _store.set_obs(adata, "clusters", {_store.CLUSTERS: labels})
@@ -183,7 +172,7 @@ def _run_tests(
     n_null: int,
     seed: int,
 ) -> None:
-    groupings = _variables.groupings(adata, groupby)
+    groupings = _obs.groupings(adata, groupby)
     RandomSignatures.of(adata, n_null, seed).expected = [one.groups() for one in groupings]
     for key in keys:
         tl.autocorr(adata, neighbors_key=key, obs=obs, n_null=n_null, rng=seed)

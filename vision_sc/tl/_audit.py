@@ -9,22 +9,24 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _arguments, _graphs, _matching, _results, _scores, _store, _variables, get
-from .._errors import InputError
-from .._settings import logger
-from ..core import audit as core
-from ..core.importance import importance
-from ..core.permutation import Shuffles
-from ..core.ranks import as_rankable, rank_rows
-from ..core.scan import Role, Source, columns, rows_of, scan
-from ..core.scores import score_block
-from ..core.stats import correlation
+from .. import _store, get
+from .._core.scoring import variants as core
+from .._core.scoring.importance import importance
+from .._core.scoring.scores import score_block
+from .._core.stats.basic import correlation
+from .._core.stats.permutation import Shuffles
+from .._core.stats.ranks import as_rankable, rank_rows
+from .._core.stats.scan import Role, Source, columns, rows_of, scan
+from .._inputs import _graphs, _matching, _obs, _results, _scores
+from .._utils import _arguments
+from .._utils._errors import InputError
+from .._utils._settings import logger
 from ._random import check_n_null
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
-    from .._expression import Expression
+    from .._inputs._expression import Expression
 
 _DEPTH_COLUMNS = ("total_counts", "n_counts", "n_umi", "nCount_RNA", "nUMI")
 
@@ -84,7 +86,7 @@ def audit(
     with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         check_n_null(n_null)
         seed, key = _arguments.seed(rng), _results.graph_key(adata, neighbors_key)
-        batches = [_variables.labels(adata, name, "within") for name in _arguments.listed(within)]
+        batches = [_obs.labels(adata, name, "within") for name in _arguments.listed(within)]
         if names is None:
             names = get.autocorr(adata, neighbors_key=key).dropna(subset="c_prime").index[:50]
         scores, expression = _scores.current_with_matrix(adata)
@@ -131,7 +133,7 @@ def audit(
                 for row, one in zip(rows, values, strict=True):
                     row[:] = c_prime(Shuffles(one, parts, [seed]), n_null, "permutations")
             record |= {"c_prime_within": shuffled.mean(axis=-1), "pval_within": pvalues(shuffled)}
-        record |= _variables.depends_on(batches)
+        record |= _obs.depends_on(batches)
         record["flags"] = _flags(record)
         _store.write(adata, "audit", record | {"depth": depth, "n_null": n_null, "seed": seed}, key)
         n_flagged = sum(map(bool, record["flags"]))
@@ -150,8 +152,8 @@ def _depth(
         for candidate in (
             [c for c in _DEPTH_COLUMNS if c in adata.obs] if column is None else [column]
         ):
-            found = _variables.variable(adata, candidate)
-            if isinstance(found, _variables.Numeric) and found.present.all():
+            found = _obs.variable(adata, candidate)
+            if isinstance(found, _obs.Numeric) and found.present.all():
                 name, values = candidate, found.values
                 break
             if column is not None:

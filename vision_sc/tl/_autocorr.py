@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _arguments, _graphs, _proteins, _scores, _store, _variables
-from .._errors import some
-from .._settings import logger
-from .._variables import Categorical, Numeric, Skipped, Variable
-from ..core import parallel
-from ..core.labels import neighbour_labels
-from ..core.permutation import autocorrelation
-from ..core.scan import columns, scan
-from ..core.stats import chi_squared, fdr
+from .. import _store
+from .._core.stats.basic import chi_squared, fdr
+from .._core.stats.labels import neighbour_labels
+from .._core.stats.permutation import autocorrelation
+from .._core.stats.scan import columns, scan
+from .._inputs import _graphs, _obs, _proteins, _scores
+from .._inputs._obs import Categorical, Numeric, Skipped, Variable
+from .._utils import _arguments, _parallel
+from .._utils._errors import some
+from .._utils._settings import logger
 from ._random import RandomSignatures, check_n_null
 
 if TYPE_CHECKING:
@@ -135,7 +136,7 @@ def _variable_tests(
         return chi_squared(neighbour_labels(graph.weights, column.codes, len(column.labels)))
 
     categorical = {i: v for i, v in enumerate(variables) if isinstance(v, Categorical)}
-    for i, result in zip(categorical, parallel.run(test, list(categorical.values())), strict=True):
+    for i, result in zip(categorical, _parallel.run(test, list(categorical.values())), strict=True):
         cramers_v[i], pval[i] = result
 
     untested = "too few values, or no variation, among linked cells"
@@ -145,7 +146,7 @@ def _variable_tests(
     ]
     if skipped := [v.name for v, reason in zip(variables, reasons, strict=True) if reason]:
         logger.info(f"Not tested, for reasons that vs.get.autocorr gives: {some(skipped)}.")
-    return _variables.named(variables) | {
+    return _obs.named(variables) | {
         "c_prime": c_prime,
         "cramers_v": cramers_v,
         "zscore": zscore,

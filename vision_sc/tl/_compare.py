@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _arrays, _scores, _store, _variables
-from .._errors import InputError
-from .._settings import logger
-from ..core.replicates import t_test
-from ..core.stats import group_means
+from .. import _store
+from .._core.stats.basic import group_means
+from .._core.stats.replicates import t_test
+from .._inputs import _obs, _scores
+from .._utils import _arrays
+from .._utils._errors import InputError
+from .._utils._settings import logger
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -65,13 +67,11 @@ def compare(
             raise InputError(
                 "condition, sample and within must be different obs columns, one each."
             )
-        conditions = _variables.grouping(adata, condition, "condition")
-        samples = _variables.labels(adata, sample, "sample")
-        groups = _variables.Categorical(
-            "", np.zeros(adata.n_obs, np.int32), _arrays.strings(["all"])
-        )
+        conditions = _obs.grouping(adata, condition, "condition")
+        samples = _obs.labels(adata, sample, "sample")
+        groups = _obs.Categorical("", np.zeros(adata.n_obs, np.int32), _arrays.strings(["all"]))
         if within is not None:
-            groups = _variables.labels(adata, within, "within")
+            groups = _obs.labels(adata, within, "within")
         baseline = 0 if reference is None else conditions.code(reference)
         scores = _scores.current(adata)
 
@@ -106,6 +106,6 @@ def compare(
             "min_cells": min_cells,
         }
         used = [conditions, samples] + ([] if within is None else [groups])
-        _store.write(adata, "compare", record | _variables.depends_on(used), condition)
+        _store.write(adata, "compare", record | _obs.depends_on(used), condition)
         logger.info(f"Compared {condition!r} against {record['reference']!r}, by {sample!r}.")
     return adata if copy else None

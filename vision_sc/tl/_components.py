@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _graphs, _proteins, _scores, _spaces, _store, _variables
-from ..core.scan import by_cells
-from ..core.stats import correlation
+from .. import _store
+from .._core.stats.basic import correlation
+from .._core.stats.scan import by_cells
+from .._inputs import _graphs, _obs, _proteins, _scores, _spaces
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -58,12 +59,12 @@ def components(
             r = correlation(_scores.current(adata).values, points).astype(np.float32)
             _store.write(adata, "components_signatures", {"r": r} | space)
         for kind, some in variables.items():
-            numeric = [v for v in some if isinstance(v, _variables.Numeric)]
+            numeric = [v for v in some if isinstance(v, _obs.Numeric)]
             r = np.empty((len(numeric), points.shape[1]), np.float32)
             for cells, places in by_cells(v.present for v in numeric):
                 values = np.column_stack([numeric[place].values[cells] for place in places])
                 r[places] = correlation(values, points[cells])
             if numeric:
-                record = _variables.named(numeric) | {"r": r} | space
+                record = _obs.named(numeric) | {"r": r} | space
                 _store.write(adata, f"components_{kind}", record)
     return adata if copy else None

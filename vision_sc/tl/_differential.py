@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _arguments, _memory, _proteins, _scores, _store, _variables
-from .._errors import InputError
-from .._settings import logger
-from .._variables import Categorical, Numeric, Skipped, Variable
-from ..core.groups import Groups
-from ..core.ranks import as_rankable
-from ..core.scan import Source, by_cells, columns, rows_of, scan
-from ..core.stats import two_row_test
+from .. import _store
+from .._core.stats.basic import two_row_test
+from .._core.stats.groups import Groups
+from .._core.stats.ranks import as_rankable
+from .._core.stats.scan import Source, by_cells, columns, rows_of, scan
+from .._inputs import _obs, _proteins, _scores
+from .._inputs._obs import Categorical, Numeric, Skipped, Variable
+from .._utils import _arguments, _memory
+from .._utils._errors import InputError
+from .._utils._settings import logger
 from ._random import RandomSignatures, check_n_null
 
 if TYPE_CHECKING:
@@ -67,7 +69,7 @@ def differential(
     """
     with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         check_n_null(n_null, least=0)
-        labels = _variables.groupings(adata, groupby)
+        labels = _obs.groupings(adata, groupby)
         if not labels:
             raise InputError("No obs column splits the cells into groups. Cluster them first.")
         if reference is not None and len(labels) > 1:
@@ -85,7 +87,7 @@ def differential(
         for kind, records in results.items():
             for column, record in zip(labels, records, strict=True):
                 if record:
-                    record |= {"groups": column.labels} | _variables.depends_on([column])
+                    record |= {"groups": column.labels} | _obs.depends_on([column])
                     key = column.name, "" if reference is None else str(reference)
                     _store.write(adata, f"differential_{kind}", record, key)
         logger.info(f"Tested the groups of {', '.join(column.name for column in labels)}.")
@@ -150,7 +152,7 @@ def _variable_tests(
             if isinstance(other, Categorical):
                 table["cramers_v"][:, i], table["pval"][:, i] = _label_tests(groups, other)
 
-    names, records = _variables.named(usable), []
+    names, records = _obs.named(usable), []
     for table, column in zip(tables, labels, strict=True):
         others = np.array(
             [not (v.name == column.name and isinstance(v, Categorical)) for v in usable]

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _arrays, _scores, _store, _variables, pp
-from .._errors import InputError, some
-from .._library import Library
+from .. import _store, pp
+from .._inputs import _obs, _scores
+from .._types._library import Library
+from .._utils import _arrays
+from .._utils._errors import InputError, some
 from ._analyze import analyze
 
 if TYPE_CHECKING:
@@ -77,7 +79,7 @@ def _mask(adata: AnnData, cells: str | ArrayLike) -> NDArray[np.bool_]:
             ) from error
     chosen = cells if isinstance(cells, pd.Series) else pd.Series(np.ravel(cells))
     if pd.api.types.infer_dtype(chosen) == "boolean":
-        mask = _variables.per_cell(adata, chosen, "cells").to_numpy(bool, na_value=False)
+        mask = _obs.per_cell(adata, chosen, "cells").to_numpy(bool, na_value=False)
     elif len(unknown := chosen[~chosen.isin(obs.index)]):
         raise InputError(f"cells must be true or false, or cell names; {some(unknown, 3)} are not.")
     else:

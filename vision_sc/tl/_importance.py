@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .. import _scores, _store
-from ..core import importance as core
+from .. import _store
+from .._core.scoring import importance as core
+from .._inputs import _scores
 
 if TYPE_CHECKING:
     from anndata import AnnData

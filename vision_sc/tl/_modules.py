@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _arguments, _arrays, _results, _scores, _store, get
-from .._settings import logger
-from ..core.modules import MAX_CELLS, cluster
+from .. import _store, get
+from .._core.stats.modules import MAX_CELLS, cluster
+from .._inputs import _results, _scores
+from .._utils import _arguments, _arrays
+from .._utils._settings import logger
 
 if TYPE_CHECKING:
     from anndata import AnnData

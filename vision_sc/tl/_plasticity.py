@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _models, _store, _variables
-from .._errors import InputError
-from .._settings import logger
-from ..core import lineage
+from .. import _store
+from .._core.graph import lineage
+from .._inputs import _models, _obs
+from .._utils._errors import InputError
+from .._utils._settings import logger
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -53,7 +54,7 @@ def plasticity(
     """
     with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         tree = _models.tree(adata, neighbors_key)
-        codes = _variables.labels(adata, groupby, "groupby").codes.astype(np.int64)
+        codes = _obs.labels(adata, groupby, "groupby").codes.astype(np.int64)
         if (codes[tree.cell[tree.cell >= 0]] >= 0).sum() < 2:
             raise InputError(f"groupby={groupby!r} labels fewer than two cells of the tree.")
         suffix = "" if neighbors_key == _store.TREE else f"_{neighbors_key}"

@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _arguments, _arrays, _matching, _memo, _scores
-from ..core.null import NullDesign
-from ..core.scan import by_cells, scan
-from ..core.scores import score_block
+from .._core.scoring.scores import score_block
+from .._core.stats.null import NullDesign
+from .._core.stats.scan import by_cells, scan
+from .._inputs import _matching, _scores
+from .._utils import _arguments, _arrays, _call_cache
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
-    from .._graphs import Graph
-    from ..core.graph import FoldedGraph
-    from ..core.groups import Groups
+    from .._core.graph.folded import FoldedGraph
+    from .._core.stats.groups import Groups
+    from .._inputs._graphs import Graph
 
 MAX_NULL = 1_000_000
 
@@ -42,7 +43,7 @@ class RandomSignatures:
     @classmethod
     def of(cls, adata: AnnData, n_null: int, seed: int) -> RandomSignatures:
         """Return the ones that the steps of this call share."""
-        return _memo.once(adata, ("random", n_null, seed), lambda: cls(adata, n_null, seed))
+        return _call_cache.once(adata, ("random", n_null, seed), lambda: cls(adata, n_null, seed))
 
     def c_prime(self, graph: Graph) -> NDArray[np.float32]:
         """Return the null's quantiles at each node."""

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .. import _arguments, _expression, _matrices, _scores, _store
-from .._errors import InputError
-from ..io._signatures import SignatureSource, read_signatures
+from .. import _store
+from .._inputs import _expression, _matrices, _scores
+from .._utils import _arguments
+from .._utils._errors import InputError
+from ..io._signatures._read import SignatureSource, read_signatures
 
 if TYPE_CHECKING:
     from anndata import AnnData

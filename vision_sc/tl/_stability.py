@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from .. import _graphs, _results, _store
-from .._errors import InputError
-from ..core.stats import fdr
+from .. import _store
+from .._core.stats.basic import fdr
+from .._inputs import _graphs, _results
+from .._utils._errors import InputError
 from ._autocorr import signature_tests
 from ._random import RandomSignatures
 

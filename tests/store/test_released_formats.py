@@ -1,0 +1,60 @@
+"""Files that a release wrote must open, whole, in every later release.
+
+`data/format1.h5ad` holds simulated cells with every kind of result. `data/format1.json` holds what
+the getters gave when it was written. Neither file ever changes.
+"""
+
+import json
+from pathlib import Path
+
+import anndata as ad
+import pandas as pd
+import pytest
+
+import vision_sc as vs
+
+DATA = Path(__file__).parents[1] / "data"
+GETTERS = {
+    "scores": lambda a: vs.get.scores(a).head(),
+    "signatures": vs.get.signatures,
+    "genes": lambda a: vs.get.genes(a, "T/NK"),
+    "importance": lambda a: vs.get.importance(a, "PROGRAM_0").to_frame(),
+    "autocorr": lambda a: vs.get.autocorr(a, neighbors_key="vision_neighbors"),
+    "autocorr on the trajectory": lambda a: vs.get.autocorr(a, neighbors_key="vision_trajectory"),
+    "autocorr of obs on the tree": lambda a: vs.get.autocorr(a, "obs", neighbors_key="vision_tree"),
+    "autocorr of proteins": lambda a: vs.get.autocorr(a, "proteins"),
+    "null": lambda a: pd.DataFrame({"null": vs.get.null(a, "PROGRAM_0")[::10]}),
+    "differential": lambda a: vs.get.differential(a, "condition", reference="rest"),
+    "differential of obs": lambda a: vs.get.differential(a, "condition", "obs", reference="ctrl"),
+    "components": lambda a: vs.get.components(a).iloc[:, :3],
+    "modules": vs.get.modules,
+    "audit": vs.get.audit,
+    "stability": vs.get.stability,
+    "compare": vs.get.compare,
+    "sample_means": lambda a: vs.get.sample_means(a, "PROGRAM_0"),
+}
+
+
+@pytest.fixture
+def old():
+    return ad.read_h5ad(DATA / "format1.h5ad")
+
+
+@pytest.mark.parametrize("name", GETTERS)
+def test_every_result_reads_as_it_did(old, name):
+    expected = json.loads((DATA / "format1.json").read_text(encoding="utf-8"))[name]
+    found = GETTERS[name](old).reset_index()
+    assert len(found)
+    expected = pd.DataFrame(expected).astype(found.dtypes[list(expected)])
+    pd.testing.assert_frame_equal(
+        found[list(expected)], expected, check_names=False, check_column_type=False
+    )
+
+
+def test_work_goes_on_from_it(old, tmp_path):
+    assert vs.get.results(old)["current"].all()
+    vs.report.write(old, tmp_path / "report.html")
+    subset = old[:60].copy()
+    for key in ("vision_neighbors", "vision_trajectory", "vision_tree"):
+        vs.tl.autocorr(subset, neighbors_key=key, n_null=20)
+        assert vs.get.autocorr(subset)["c_prime"].notna().all()

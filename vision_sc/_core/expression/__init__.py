@@ -1,0 +1,1 @@
+"""Read, judge and summarise an expression matrix."""

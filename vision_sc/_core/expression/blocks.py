@@ -1,0 +1,101 @@
+"""Blocks of cells in CSR form, and how dense and CSC matrices give them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ..._utils import _parallel
+from ..._utils._jit import kernel, u64
+
+T = TypeVar("T")
+
+
+class CellBlock(NamedTuple):
+    """Consecutive cells in CSR form, each with its genes in ascending order."""
+
+    indptr: NDArray[np.int64]
+    genes: NDArray[np.int32]
+    values: NDArray[np.float32]
+
+    def totals(self) -> NDArray[np.float64]:
+        """Return each cell's sum."""
+        sums, filled = np.zeros(len(self.indptr) - 1), np.diff(self.indptr) > 0
+        sums[filled] = np.add.reduceat(self.values, self.indptr[:-1][filled], dtype=np.float64)
+        return sums
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """A cells × genes matrix of log expression that is read a block of cells at a time."""
+
+    read: Callable[[slice], CellBlock]
+    spans: list[slice]
+    n_genes: int
+
+    @property
+    def n_cells(self) -> int:
+        return int(self.spans[-1].stop)
+
+    def map(self, function: Callable[[slice, CellBlock], T], label: str) -> Iterator[T]:
+        """Make one pass: yield `function(cells, block)` for each block, in order."""
+        return _parallel.run(lambda span: function(span, self.read(span)), self.spans, label)
+
+
+class ByGene(NamedTuple):
+    """A matrix in CSC form, each gene with its cells in ascending order."""
+
+    indptr: NDArray[np.integer]
+    cells: NDArray[np.integer]
+    values: NDArray[np.number]
+
+    def cut(self, span: slice) -> sparse.csc_matrix:
+        """Return some cells, in time that the number of the others hardly affects."""
+        indptr, entries = _between(self.indptr, self.cells, span.start, span.stop)
+        parts = self.values.take(entries), self.cells.take(entries) - span.start, indptr
+        return sparse.csc_matrix(parts, (span.stop - span.start, len(indptr) - 1))
+
+
+def from_dense(block: NDArray[np.number]) -> CellBlock:
+    """Compress a dense cells × genes block."""
+    return CellBlock(*_compress(np.ascontiguousarray(block, np.float32)))
+
+
+@kernel
+def _compress(block: NDArray[np.float32]) -> tuple[Any, Any, Any]:
+    n, n_genes = block.shape
+    indptr = np.zeros(n + 1, np.int64)
+    for i in range(u64(n)):
+        count = 0
+        for g in range(u64(n_genes)):
+            count += block[i, g] != 0
+        indptr[i + u64(1)] = indptr[i] + count
+    genes, values = np.empty(indptr[n] + 1, np.int32), np.empty(indptr[n] + 1, np.float32)
+    at = u64(0)
+    for i in range(u64(n)):
+        for g in range(u64(n_genes)):
+            genes[at], values[at] = g, block[i, g]
+            at += u64(block[i, g] != 0)
+    return indptr, genes[:-1], values[:-1]
+
+
+@kernel
+def _between(
+    indptr: NDArray[np.integer], cells: NDArray[np.integer], start: int, stop: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Return the entries whose cell is in `start:stop`, and where each gene's begin among them."""
+    first, bounds = np.empty(len(indptr) - 1, np.int64), np.zeros(len(indptr), np.int64)
+    for gene in range(len(first)):
+        own = cells[indptr[gene] : indptr[gene + 1]]
+        low, high = np.searchsorted(own, start), np.searchsorted(own, stop)
+        first[gene], bounds[gene + 1] = indptr[gene] + low, bounds[gene] + high - low
+    entries = np.empty(bounds[-1], np.int64)
+    for gene in range(len(first)):
+        for e in range(bounds[gene], bounds[gene + 1]):
+            entries[u64(e)] = first[gene] + e - bounds[gene]
+    return bounds, entries

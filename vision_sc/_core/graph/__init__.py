@@ -1,0 +1,1 @@
+"""Build graphs of cells, and sum over their edges."""

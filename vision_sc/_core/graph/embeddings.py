@@ -1,0 +1,38 @@
+"""2-D maps of a latent space, from other libraries and our exact neighbours."""
+
+from __future__ import annotations
+
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._utils import _parallel
+from .neighbors import nearest
+
+_NEIGHBOURS = 14
+
+
+def umap(points: NDArray[np.floating], seed: int) -> NDArray[np.float32]:
+    """Return a UMAP with scanpy's settings."""
+    n = len(points)
+    index, distance = nearest(points, min(_NEIGHBOURS, n - 2), np.random.default_rng(seed))
+    order = np.argsort(distance, axis=1)
+    index = np.column_stack([np.arange(n, dtype=np.int32), np.take_along_axis(index, order, 1)])
+    distance = np.column_stack([np.zeros(n, np.float32), np.take_along_axis(distance, order, 1)])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about features of UMAP that are not used here
+        from umap.umap_ import UMAP
+
+        knn = index, distance
+        model = UMAP(index.shape[1], min_dist=0.5, precomputed_knn=knn, random_state=seed)
+        return np.asarray(model.fit_transform(points), np.float32)
+
+
+def tsne(points: NDArray[np.floating], seed: int) -> NDArray[np.float32]:
+    """Return a t-SNE with the paper's perplexity of 30."""
+    from sklearn.manifold import TSNE
+
+    perplexity = min(30, (len(points) - 1) / 3)
+    model = TSNE(perplexity=perplexity, random_state=seed, n_jobs=_parallel.n_threads())
+    return np.asarray(model.fit_transform(points), np.float32)

@@ -1,0 +1,1 @@
+"""Score gene sets in cells."""

@@ -1,0 +1,190 @@
+"""The null distribution of a statistic over random signatures of any size and balance.
+
+Random signatures are drawn at a few *nodes*, each a number of up and of down genes. A real
+signature's null is the weighted mean of the quantiles of the nodes around it.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._utils._jit import kernel
+from ..scoring.sets import GeneSets
+
+#: The paper's number of background groups. We draw as many random signatures as it does.
+_GROUPS = 5
+#: No node gets fewer draws than this share of `n_null`.
+_LEAST_SHARE = 0.25
+#: The most that neighbouring nodes differ in log(log(size) + 0.5). From 5 to 1,000 genes, this
+#: gives the sizes 5, 9, 20, 53, 193 and 1,000.
+_SIZE_STEP = 0.26
+#: Above this share of the draws, a node with few draws borrows the shape of its neighbours' tails.
+_TAIL = 0.05
+
+
+@dataclass(frozen=True)
+class NullDesign:
+    """Where to draw random signatures, and how real ones lie between those places."""
+
+    #: nodes × 2: the larger and the smaller half.
+    shapes: NDArray[np.int64]
+    #: signatures × 4: the nodes around each signature, and their weights.
+    nodes: NDArray[np.int64]
+    weights: NDArray[np.float64]
+    n_draws: int
+    n_null: int
+
+    @classmethod
+    def around(cls, sets: GeneSets, n_null: int) -> NullDesign:
+        """Take the signatures' own shapes as nodes if they are few, or else a grid."""
+        sizes, nets = sets.sizes, np.abs(sets.nets)
+        own = np.column_stack([(sizes + nets) // 2, (sizes - nets) // 2])
+        n_own = len(np.unique(own, axis=0))
+        corners, weights = _grid_corners(sizes, nets)
+        if n_own <= max(_GROUPS, len(np.unique(corners.reshape(-1, 2), axis=0))):
+            corners, weights = np.repeat(own[:, None], 4, axis=1), np.full_like(weights, 0.25)
+        shapes, nodes = np.unique(corners.reshape(-1, 2), axis=0, return_inverse=True)
+        share = max(min(_GROUPS, n_own) / len(shapes), _LEAST_SHARE)
+        return cls(shapes, nodes.reshape(-1, 4), weights, math.ceil(share * n_null), n_null)
+
+    def draw(self, universe: NDArray[np.integer], rng: np.random.Generator) -> GeneSets:
+        """Draw the random signatures: one for each node, then the next for each, and so on.
+
+        Each round takes one list of genes, and each node a window on it, so that the signatures of
+        a round share the cost of reading their genes. The lists form a Latin hypercube: over the
+        rounds, each place in the list samples `universe` evenly. That steadies the null's tail,
+        which a few genes can dominate, the more so if `universe` is in order of expression.
+        """
+        sizes, n = self.shapes.sum(axis=1), len(universe)
+        length = min(n, int(sizes.sum()), 3 * int(sizes.max()) // 2)
+        shift = (rng.random() + np.arange(length) * (5**0.5 - 1) / 2) % 1
+        even = (np.arange(self.n_draws) + shift[:, None]) * (n / self.n_draws)
+        lists = rng.permuted(even.astype(np.int64).clip(max=n - 1), axis=1).T.copy()
+        _replace_repeats(lists, rng.permutation(n))
+        begin = length * np.arange(self.n_draws)[:, None] + rng.integers(length - sizes + 1)
+        bounds = begin, begin + self.shapes[:, 0], begin + sizes
+        return GeneSets(universe[lists.ravel()].astype(np.int32), *map(np.ravel, bounds))
+
+    def quantiles(self, draws: NDArray[np.floating]) -> NDArray[np.float32]:
+        """Turn statistics × random signatures into statistics × nodes × `n_null` quantiles."""
+        by_node = draws.reshape(len(draws), self.n_draws, -1).transpose(0, 2, 1)
+        ordered = np.sort(np.nan_to_num(by_node).astype(np.float32, order="C"), axis=-1)
+        out = _resample(ordered, self.n_null)
+        n_top = int(_TAIL * self.n_draws)
+        if self.n_draws >= self.n_null or n_top < 5:
+            return out
+        threshold = ordered[..., -n_top - 1, None]
+        excess = ordered[..., -n_top:] - threshold
+        scale = excess.mean(axis=-1, keepdims=True)
+        standard = excess / np.maximum(scale, np.float32(1e-12))
+        n_tail = round(self.n_null * n_top / self.n_draws)
+        sizes = self.shapes.sum(axis=1)
+        place = np.column_stack([np.log(sizes), 4 * self.shapes[:, 1] / sizes])
+        for node in range(len(self.shapes)):
+            nearest = np.argsort(np.abs(place - place[node]).sum(axis=1), kind="stable")
+            pool = standard[:, nearest[: math.ceil(self.n_null / self.n_draws)]]
+            tail = _resample(np.sort(pool.reshape(len(pool), -1)), n_tail)
+            out[:, node, -n_tail:] = threshold[:, node] + scale[:, node] * tail
+        out.sort(axis=-1)
+        return out
+
+    def pvalues(
+        self, quantiles: NDArray[np.float32], observed: NDArray[np.floating]
+    ) -> NDArray[np.float64]:
+        """Return (x + 1) / (n + 1) for statistics × signatures, x counting null values as high."""
+        values = np.ascontiguousarray(observed, np.float64)
+        higher = _count_higher(np.ascontiguousarray(quantiles), self.nodes, self.weights, values)
+        return np.where(np.isnan(observed), np.nan, (higher + 1) / (self.n_null + 1))
+
+    def zscores(
+        self, quantiles: NDArray[np.float32], observed: NDArray[np.floating]
+    ) -> NDArray[np.float64]:
+        """Place each signature's value in its null, given one statistic's nodes × `n_null`."""
+        mean = (quantiles.mean(axis=1)[self.nodes] * self.weights).sum(axis=1)
+        spread = (quantiles.std(axis=1)[self.nodes] * self.weights).sum(axis=1)
+        return np.asarray((observed - mean) / np.where(spread > 1e-6, spread, np.nan))
+
+
+def _grid_corners(
+    sizes: NDArray[np.int64], nets: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """Return the shapes (signatures × 4 × 2) and weights of the grid points around each signature.
+
+    Sizes lie closer together where sets are small, since the null changes fastest there. Balance
+    has three levels, from halves that differ by one gene to no down genes. Equal halves have a
+    level of their own: only there do the cells that express no member all tie, where otherwise
+    they fall in order of depth.
+    """
+    low, high = np.log(np.log([sizes.min(), sizes.max()]) + 0.5)
+    steps = np.linspace(low, high, math.ceil((high - low) / _SIZE_STEP) + 1)
+    knots = np.unique(np.exp(np.exp(steps) - 0.5).round().astype(np.int64))
+    half, near_half, quarter = np.maximum(knots // 2, 1), (knots - 1) // 2, (knots - 1) // 4
+    ups, downs = (
+        [half, near_half + 1, knots - quarter, knots],
+        [half, near_half, quarter, 0 * knots],
+    )
+    grid = np.stack([ups, downs], axis=-1)
+
+    across = np.where(nets == 0, 0, 1 + 2 * (nets - 1) / np.maximum(sizes - 1, 1))
+    along = np.array(
+        [np.interp(np.log(sizes), np.log(row), np.arange(len(row))) for row in grid.sum(axis=-1)]
+    )
+    corners, weights = [], []
+    for level, level_weight in _either_side(across):
+        for knot, knot_weight in _either_side(along[level, np.arange(len(sizes))]):
+            corners.append(grid[level, knot])
+            weights.append(level_weight * knot_weight)
+    return np.stack(corners, axis=1), np.column_stack(weights)
+
+
+def _either_side(x: NDArray[np.float64]) -> list[tuple[NDArray[np.int64], NDArray[np.float64]]]:
+    x = x.round(9)
+    low, high = np.floor(x).astype(np.int64), np.ceil(x).astype(np.int64)
+    return [(low, 1 - (x - low)), (high, x - low)]
+
+
+def _resample(ordered: NDArray[np.float32], n: int) -> NDArray[np.float32]:
+    """Read `n` evenly spaced quantiles off samples that are sorted along the last axis."""
+    m = ordered.shape[-1]
+    at = np.clip(np.arange(1, n + 1) * (m + 1) / (n + 1) - 1, 0, m - 1)
+    low = at.astype(np.int64)
+    below, above = ordered.take(low, axis=-1), ordered.take(np.minimum(low + 1, m - 1), axis=-1)
+    return np.asarray(below + (above - below) * (at - low).astype(np.float32))
+
+
+@kernel
+def _replace_repeats(lists: NDArray[np.int64], spare: NDArray[np.int64]) -> None:
+    """Where a row holds a number again, put the next of `spare` that the row does not hold yet."""
+    last_row, at = np.full(len(spare), -1), 0
+    for row in range(len(lists)):
+        for place in range(lists.shape[1]):
+            while last_row[lists[row, place]] == row:
+                lists[row, place], at = spare[at], (at + 1) % len(spare)
+            last_row[lists[row, place]] = row
+
+
+@kernel
+def _count_higher(
+    quantiles: NDArray[np.float32],
+    nodes: NDArray[np.int64],
+    weights: NDArray[np.float64],
+    observed: NDArray[np.float64],
+) -> NDArray[np.int64]:
+    counts = np.empty(observed.shape, np.int64)
+    for statistic in range(observed.shape[0]):
+        for s in range(observed.shape[1]):
+            low, high = 0, quantiles.shape[2]
+            while low < high:
+                middle, value = (low + high) // 2, 0.0
+                for corner in range(4):
+                    value += weights[s, corner] * quantiles[statistic, nodes[s, corner], middle]
+                if value < observed[statistic, s] - 1e-6:  # within rounding counts as a tie
+                    low = middle + 1
+                else:
+                    high = middle
+            counts[statistic, s] = quantiles.shape[2] - low
+    return counts

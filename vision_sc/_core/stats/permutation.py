@@ -1,0 +1,131 @@
+"""C′ of numeric variables, with permutation p-values that stop as soon as the answer is plain."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from ..._utils._jit import kernel, u64
+from ..graph.folded import FoldedGraph
+from .ranks import as_rankable, rank_rows
+from .scan import by_cells, rows_of, scan
+
+#: Permuting stops once this many permutations reach the observed value (Besag and Clifford 1991).
+_ENOUGH = 20
+#: With this many cells per unit of kurtosis, no few cells can sway C′. The null of its z-score
+#: then has a tail no heavier than a chi-squared's with one degree of freedom, and hardly depends
+#: on the values: untied ranks stand in for them, or two equal halves below `_TWO_VALUED`.
+_WELL_SPREAD, _TWO_VALUED = 200, 1.5
+#: Such a variable also shares the whole graph's null if this share of the cells has a value.
+_NEARLY_ALL = 0.9
+
+
+@dataclass
+class Shuffles:
+    """A source of permutations of `values`, each within every one of some sets of cells."""
+
+    values: NDArray[np.float32]
+    parts: Sequence[NDArray[np.intp]]
+    seed: Sequence[int]
+
+    def __call__(self, which: slice) -> NDArray[np.float32]:
+        rng = np.random.default_rng([*self.seed, which.start])
+        out = np.tile(self.values, (which.stop - which.start, 1))
+        cells, bounds = np.concatenate(self.parts), np.cumsum([0, *map(len, self.parts)])
+        for row in out:
+            _shuffle(row, cells, bounds, rng.random(len(cells)))
+        return out
+
+
+def autocorrelation(
+    variables: Sequence[NDArray[np.float64]],
+    graph: FoldedGraph,
+    linked: NDArray[np.bool_],
+    n_null: int,
+    seed: int,
+) -> NDArray[np.float64]:
+    """Return C′, its z-score and its p-value (3 × variables). Cells with NaN sit out."""
+    out = np.full((3, len(variables)), np.nan)
+    c_prime, z, pvalues = out
+    # Beyond these z, p is below its floor: by that chi-squared, or for any values at all by
+    # Cantelli's inequality.
+    plain = (special.chdtri(1, 1 / (n_null + 1)) - 1) / np.sqrt(2), np.sqrt(n_null)
+    nulls: dict[
+        Hashable, tuple[NDArray[np.float32], FoldedGraph, NDArray[np.bool_], list[int]]
+    ] = {}
+    for cells, places in by_cells(linked & ~np.isnan(values) for values in variables):
+        part = graph if cells.sum() == graph.n else graph.among(cells)
+        if part.n < 4 or not part.squares:
+            continue
+        ranks = np.zeros((len(places), len(cells)), np.float32)
+        ranks[:, cells] = rank_rows(np.array([as_rankable(variables[p][cells]) for p in places]))
+        c_prime[places] = scan(rows_of(ranks), len(ranks), cells=cells, graph=part).c_prime
+        for place, own in zip(places, ranks[:, cells], strict=True):
+            if np.isnan(c_prime[place]):
+                continue
+            kurtosis = _kurtosis(own)
+            z[place] = c_prime[place] / max(part.permutation_sd(kurtosis), 1e-6)
+            well_spread = part.n >= _WELL_SPREAD * kurtosis
+            if z[place] > (min(plain) if well_spread else plain[1]):
+                pvalues[place] = 1 / (n_null + 1)
+                continue
+            values, on, among = np.sort(own), part, cells
+            if well_spread:
+                on, among = (graph, linked) if part.n >= _NEARLY_ALL * graph.n else (part, cells)
+                values = np.arange(on.n, dtype=np.float32)
+                values = rank_rows((values % 2 if kurtosis < _TWO_VALUED else values)[None])[0]
+            key = values.tobytes(), among.tobytes()
+            nulls.setdefault(key, (values, on, among, []))[-1].append(place)
+    for values, on, among, places in nulls.values():
+        thresholds = z[places] * on.permutation_sd(_kurtosis(values))
+        pvalues[places] = _sequential(values, thresholds, on, among, n_null, seed)
+    return out
+
+
+def _kurtosis(centred: NDArray[np.float32]) -> float:
+    squares = centred.astype(np.float64) ** 2
+    return float((squares**2).mean() / squares.mean() ** 2)
+
+
+def _sequential(
+    ranks: NDArray[np.float32],
+    observed: NDArray[np.float64],
+    graph: FoldedGraph,
+    cells: NDArray[np.bool_],
+    n_null: int,
+    seed: int,
+) -> NDArray[np.float64]:
+    """Permute the `ranks` of `cells` until each of `observed` is reached often enough."""
+    higher, drawn = np.zeros(len(observed)), np.zeros(len(observed))
+    done, members, values = 0, [np.flatnonzero(cells)], np.zeros(len(cells), np.float32)
+    values[cells] = ranks
+    while done < n_null and (open_ := higher < _ENOUGH).any():
+        n = min(max(128, done // 128 * 64), n_null - done)
+        shuffles = Shuffles(values, members, (seed, done))
+        null = scan(shuffles, n, cells=cells, graph=graph, role="permutations").c_prime
+        done += n
+        higher[open_] += (null >= observed[open_, None] - 1e-6).sum(axis=1)
+        drawn[open_] = done
+    return (higher + 1) / (drawn + 1)
+
+
+@kernel
+def _shuffle(
+    row: NDArray[np.float32],
+    cells: NDArray[np.intp],
+    bounds: NDArray[np.int64],
+    uniform: NDArray[np.float64],
+) -> None:
+    """Fisher and Yates's shuffle, within each run of `cells`."""
+    values = row[cells]
+    for part in range(len(bounds) - 1):
+        first = bounds[part]
+        for i in range(first, bounds[part + 1]):
+            j = u64(first + int(uniform[u64(i)] * (i - first + 1)))
+            values[u64(i)], values[j] = values[j], values[u64(i)]
+    for i in range(u64(len(cells))):
+        row[u64(cells[i])] = values[i]

@@ -1,0 +1,1 @@
+"""Read an AnnData. Nothing here writes to it."""

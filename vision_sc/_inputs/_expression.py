@@ -1,0 +1,204 @@
+"""Give an expression matrix in blocks, checked and log-normalised."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .._core.expression import sources
+from .._core.expression.blocks import Blocks, CellBlock
+from .._core.expression.gene_major import GeneMajor
+from .._core.expression.kinds import LARGEST_LOG, kind_of
+from .._core.expression.tiles import MAX_TILE, TileFile
+from .._utils import _arrays, _call_cache, _memory, _parallel
+from .._utils._errors import InputError
+from .._utils._settings import settings
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+Transform = Literal["auto", "none", "log1p", "normalize"]
+
+MIXED = (
+    "seems to hold counts for some cells and logged values for others. Normalise them alike, or "
+    "say how to treat all of them with transform=."
+)
+
+
+@dataclass
+class Expression:
+    """One matrix of an AnnData, and how it becomes log-normalised expression."""
+
+    adata: AnnData
+    layer: str
+    use_raw: bool
+    #: One of `Transform`; "auto" only until `_matrices.choose` has settled it.
+    transform: str = "auto"
+    #: The depth that counts are scaled to. 0 stands for these cells' median.
+    target_depth: float = 0.0
+    #: Whether `transform` was judged from a sample of the cells, which the others must bear out.
+    judged: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"layers[{self.layer!r}]" if self.layer else "raw.X" if self.use_raw else "X"
+
+    @cached_property
+    def var(self) -> pd.DataFrame:
+        return _arrays.in_memory((self.adata.raw if self.use_raw else self.adata).var)
+
+    @cached_property
+    def var_names(self) -> NDArray[np.object_]:
+        return _arrays.strings(self.var.index.tolist())
+
+    @cached_property
+    def kind(self) -> str:
+        """What the values look like, as :func:`.core.values.kind_of` says."""
+        std = self.var.get("std")
+        is_number = std is not None and std.dtype.kind == "f"
+        return kind_of(self._sample, std.to_numpy() if is_number else None)
+
+    @cached_property
+    def totals(self) -> NDArray[np.float64]:
+        """Each cell's sum of the stored values."""
+        sums = _parallel.run(lambda span: self._stored_rows(span).totals(), self._spans, "Depth")
+        return np.concatenate(list(sums))
+
+    @cached_property
+    def depth(self) -> float:
+        """The depth that counts are scaled to, or 0 if they are not."""
+        if self.transform != "normalize":
+            return 0.0
+        if not self.target_depth and not self.totals.any():
+            raise InputError(f"{self.name} holds only zeros. Name the layer that holds the counts.")
+        return self.target_depth or float(np.median(self.totals[self.totals > 0]))
+
+    @property
+    def blocks(self) -> Blocks:
+        """The log-normalised matrix, to be read in passes that hold a few blocks at a time."""
+        _ = self.depth  # settled before the threads ask for it
+        return Blocks(lambda s: self._transformed(self._stored_rows(s)), self._spans, len(self.var))
+
+    @property
+    def matrix(self) -> GeneMajor:
+        """The log-normalised matrix, gene by gene. The steps of one call share it."""
+        key = "matrix", self.layer, self.use_raw, self.transform, self.depth
+        return _call_cache.once(self.adata, key, self._gene_major)
+
+    def genes(self, columns: NDArray[np.integer]) -> NDArray[np.float32]:
+        """Return a few genes as a genes × cells array, without keeping the others."""
+        return self._gene_major(only=columns).genes(columns)
+
+    def labels(self, gene_symbols: str) -> pd.Index:
+        """Return each gene's symbol, or its var_name where it has none."""
+        names = self.var_names.copy()
+        if gene_symbols in self.var.columns:
+            symbols = self.var[gene_symbols].astype(object).to_numpy(na_value="")
+            names[symbols != ""] = _arrays.strings(symbols[symbols != ""])
+        return pd.Index(names, dtype=object)
+
+    def sampled(self) -> tuple[NDArray[np.int64], GeneMajor]:
+        """Return a few hundred cells, and the log-normalised matrix of those alone."""
+        cells = np.concatenate([np.arange(span.start, span.stop) for span in self._sample_spans])
+        rows = self._transformed(sources.read(self._sample, slice(0, len(cells))))
+        return cells, GeneMajor.build(Blocks(lambda _: rows, [slice(0, len(cells))], len(self.var)))
+
+    def _gene_major(self, only: NDArray[np.integer] | None = None) -> GeneMajor:
+        file = None
+        if only is None and 6 * self._genes_per_cell * self.adata.n_obs > self._budget:
+            file = TileFile(stay_mapped=self._in_memory and settings.max_memory is None)
+        return GeneMajor.build(self.blocks, file=file, only=only)
+
+    def _transformed(self, rows: CellBlock) -> CellBlock:
+        if self.transform == "none":
+            return rows
+        values = rows.values
+        if self.depth:
+            scale = self.depth / np.maximum(rows.totals(), 1e-30)
+            values = values * np.repeat(scale.astype(np.float32), np.diff(rows.indptr))
+        return rows._replace(values=np.log1p(values))
+
+    @cached_property
+    def _source(self) -> Any:
+        adata = self.adata
+        source = (
+            adata.layers[self.layer] if self.layer else adata.raw.X if self.use_raw else adata.X
+        )
+        if source is None or 0 in source.shape:
+            raise InputError(f"{self.name} holds no expression. Name a layer, or use_raw=True.")
+        return source
+
+    @cached_property
+    def _readable(self) -> Any:
+        return _call_cache.once(
+            self.adata, ("readable", self.name), partial(sources.readable, self._source)
+        )
+
+    @property
+    def _in_memory(self) -> bool:
+        return sparse.issparse(self._source) or isinstance(self._source, np.ndarray)
+
+    @cached_property
+    def _budget(self) -> float:
+        if settings.max_memory is not None:
+            return settings.max_memory * 1e9
+        return _memory.available() / 2 if self._in_memory else 1e9
+
+    @property
+    def _sample_spans(self) -> list[slice]:
+        """Cells from the start, the middle and the end."""
+        n = self.adata.n_obs
+        return [slice(s, s + 100) for s in (0, n // 2, n - 100)] if n > 300 else [slice(0, n)]
+
+    @cached_property
+    def _sample(self) -> sparse.csr_matrix:
+        blocks = [self._stored_rows(span, negatives=True) for span in self._sample_spans]
+        shapes = [(len(block.indptr) - 1, len(self.var)) for block in blocks]
+        parts = [sparse.csr_matrix(b[::-1], s) for b, s in zip(blocks, shapes, strict=True)]
+        sample = sparse.vstack(parts, format="csr")
+        sample.eliminate_zeros()
+        return sample
+
+    @property
+    def _genes_per_cell(self) -> float:
+        return float(max(1, self._sample.nnz / self._sample.shape[0]))
+
+    @cached_property
+    def _spans(self) -> list[slice]:
+        n, dense = self.adata.n_obs, sources.sparse_format(self._source) is None
+        bytes_per_cell = 24 * self._genes_per_cell + 8 * len(self.var) * dense
+        most = self._budget / max(4, _parallel.n_threads()) / bytes_per_cell
+        n_tiles = max(2, math.ceil(n / min(max(most, 256), MAX_TILE)))
+        return _parallel.spans(n, math.ceil(n / n_tiles))
+
+    def _stored_rows(self, span: slice, *, negatives: bool = False) -> CellBlock:
+        rows = sources.read(self._readable, span)
+        low, high = rows.values.min(initial=0), rows.values.max(initial=0)
+        if not np.isfinite([low, high]).all():
+            raise self._bad_value(rows, span, ~np.isfinite(rows.values), "Replace or drop them.")
+        if low < 0 and not negatives and (self.transform != "none" or self.kind != "scaled"):
+            remedy = "Expression cannot be negative: name a layer of counts or of logged counts."
+            raise self._bad_value(rows, span, rows.values < 0, remedy)
+        if self.judged and self.kind == "log" and high > LARGEST_LOG:
+            raise self._bad_value(rows, span, rows.values > LARGEST_LOG, f"It {MIXED}")
+        fractions = self.judged and self.kind == "counts" and (rows.values[::101] % 1).any()
+        if fractions and not (self._sample.data % 1).any():
+            raise self._bad_value(rows, span, rows.values % 1 > 0, f"It {MIXED}")
+        return rows
+
+    def _bad_value(
+        self, rows: CellBlock, span: slice, bad: NDArray[np.bool_], remedy: str
+    ) -> InputError:
+        at = int(bad.argmax())
+        cell = self.adata.obs_names[span.start + np.searchsorted(rows.indptr, at, "right") - 1]
+        return InputError(
+            f"{self.name} holds values such as {rows.values[at]:g}, for cell {cell!r} and gene "
+            f"{self.var.index[rows.genes[at]]!r}. {remedy}".replace("as nan", "as NaN")
+        )

@@ -1,0 +1,1 @@
+"""The values that pass between layers: signatures, libraries and trajectories."""

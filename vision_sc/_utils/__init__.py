@@ -1,0 +1,1 @@
+"""What any module may need: errors, settings, argument checks, files, memory and threads."""

@@ -1,0 +1,5 @@
+"""The ``vision-sc`` command."""
+
+from ._main import main
+
+__all__ = ["main"]

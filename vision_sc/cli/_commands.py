@@ -1,0 +1,114 @@
+"""What each of the ``vision-sc`` commands does."""
+
+from __future__ import annotations
+
+import argparse
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import anndata
+import pandas as pd
+
+from .. import _store, datasets, get, io, report, tl
+from .._inputs import _obs
+from .._utils import _parallel
+from .._utils._errors import InputError, MissingFileError
+from .._utils._settings import settings
+from . import _folder
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+#: Options that `vs.tl.analyze` takes under the same name.
+_PASSED_ON = (
+    *("layer", "use_raw", "transform", "gene_symbols", "min_genes", "min_detected", "use_rep"),
+    *("n_pcs", "n_neighbors", "trajectory", "tree", "embedding", "groupby", "obs", "proteins"),
+    *("within", "cells_per_pool", "n_null", "rng"),
+)
+
+
+def analyze(args: argparse.Namespace) -> None:
+    """Analyse a file, and write the folder of results."""
+    _folder.check(args.out, [args.cells, *args.signatures], overwrite=args.overwrite)
+    comparing = [args.condition, args.sample, args.compare_in, args.reference]
+    if any(comparing) and not all(comparing[:2]):
+        raise InputError("A comparison needs both --condition and --sample.")
+    options = {name: value for name in _PASSED_ON if (value := getattr(args, name)) is not None}
+    signatures, adata = io.read_signatures(args.signatures), _read(args.cells, backed=args.backed)
+    if args.proteins and args.proteins not in adata.obsm and Path(args.proteins).suffix:
+        options["proteins"] = _read(Path(args.proteins), backed=False)
+    columns = [_obs.labels(adata, name, "column") for name in comparing[:3] if name]
+    if args.reference:
+        columns[0].code(args.reference)
+    if args.cells_per_pool:  # pools must not mix what is compared
+        options["within"] = [*options.get("within", ()), *(column.name for column in columns)]
+    settings.max_memory = args.max_memory
+
+    with _cluster(args.scheduler), _parallel.threads(args.n_jobs):
+        pooled, extra = tl.analyze(adata, signatures, **options), {}
+        if pooled is not None:
+            extra["pools"] = pd.DataFrame(
+                {"cell": adata.obs_names, "pool": adata.obs[_store.POOL].array}
+            )
+            adata = pooled
+        if args.condition:
+            groups = {"sample": args.sample, "within": args.compare_in, "reference": args.reference}
+            tl.compare(adata, args.condition, **groups, min_cells=3 if pooled is None else 1)
+        _finish(adata, args, extra)
+
+
+def demo(args: argparse.Namespace) -> None:
+    """Analyse the demo data."""
+    _folder.check(args.out, [], overwrite=args.overwrite)
+    adata = datasets.demo()
+    tl.analyze(adata, datasets.immune_programs())
+    _finish(adata, args, {})
+
+
+def view(args: argparse.Namespace) -> None:
+    """Serve a report until Ctrl-C."""
+    path = _folder.find_report(args.path)
+    report.show(path, port=args.port, open_browser=not args.no_browser, block=True)
+
+
+def _read(path: Path, *, backed: bool) -> AnnData:
+    if not path.exists():
+        raise MissingFileError(f"{path} does not exist. Check the path.")
+    try:
+        if path.is_dir():
+            return anndata.experimental.read_lazy(path) if backed else anndata.read_zarr(path)
+        return anndata.read_h5ad(path, backed="r" if backed else None)
+    except (OSError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} is not an AnnData that can be read ({error}). Save it with adata.write_h5ad."
+        ) from error
+
+
+def _cluster(address: str | None) -> AbstractContextManager[Any]:
+    if address is None:
+        return nullcontext()
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("--scheduler needs dask. Install the package's [dask] extra.") from error
+    client: AbstractContextManager[Any] = Client(address)
+    return client
+
+
+def _finish(adata: AnnData, args: argparse.Namespace, extra: dict[str, Any]) -> None:
+    _folder.write(adata, args.out, form=args.report, extra=extra)
+    table = get.autocorr(adata)
+    hits = table[table["fdr"] < 0.05]
+    top = (hits if len(hits) else table).head(10)
+    flags = get.audit(adata)["flags"] if len(hits) else {}
+    print(f"\n{len(hits):,} of {len(table):,} signatures have FDR < 0.05. The strongest:\n")
+    print("   C'      FDR  genes  signature [flags]")
+    for row in top.itertuples():
+        name = "".join(c if c.isprintable() else "?" for c in row.Index)
+        numbers = f"{row.c_prime:5.2f}  {row.fdr:7.2g}  {row.n_genes:5}"
+        flag = flags.get(row.Index)
+        print(f"{numbers}  {name}" + (f" [{flag}]" if flag else ""))
+    print(f"\nThe results are in {args.out}.")
+    if args.report != "none":
+        print(f"Open {_folder.find_report(args.out)}, or serve it with vision-sc view.")

@@ -1,0 +1,115 @@
+"""The folder of results that the command line writes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from .. import get, io, report
+from .._inputs import _results
+from .._utils import _call_cache, _files
+from .._utils._errors import InputError, some
+from .._utils._settings import __version__
+from ..io._cellxgene._gene_sets import gene_sets_path
+from ..report._page import INDEX, Report
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+H5AD = "vision.h5ad"
+_GENE_SETS = gene_sets_path(H5AD).name
+REPORT_FILE, REPORT_FOLDER = "report.html", "report"
+#: Lists what was written, and so marks a folder whose files a rerun may replace.
+_MANIFEST = ".vision_sc"
+#: Above this many cells the report is a folder, whose data load on demand.
+_MAX_CELLS_IN_FILE = 20_000
+_TABLES = [*_results.SECTIONS, "signatures", "pools"]
+
+
+def check(folder: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
+    """Refuse a folder in which an input, or a file that we did not write, would be replaced."""
+    if any(path.is_file() for path in (folder, *folder.parents)):
+        raise InputError(f"--out {folder} is a file, or lies under one. Give a folder.")
+    names = [H5AD, _GENE_SETS, REPORT_FILE, *(f"{table}.csv" for table in _TABLES)]
+    present = [folder / name for name in names if (folder / name).exists()]
+    given = [path for path in inputs if path.exists()]
+    site = folder / REPORT_FOLDER
+    if site.exists() and not Report.at(site / INDEX):
+        raise InputError(f"{site} exists and is not a report. Move it, or change --out.")
+    if overwrite:
+        return
+    if clash := [path.name for path in present if any(map(path.samefile, given))]:
+        raise InputError(
+            f"{some(clash)} in {folder} is an input. Change --out, or add --overwrite."
+        )
+    if foreign := [path.name for path in present if path.name not in _written(folder)]:
+        raise InputError(
+            f"{folder} holds {some(foreign)}, which vision-sc did not write. Change --out, or add "
+            "--overwrite."
+        )
+
+
+def write(adata: AnnData, folder: Path, *, form: str, extra: dict[str, pd.DataFrame]) -> None:
+    """Write the tables, the h5ad and the report, and remove what is left of an earlier run."""
+    with _call_cache.remembering():
+        files = {f"{name}.csv": table for name, table in (tables(adata) | extra).items()}
+    before, names = _written(folder), [*files, H5AD, _GENE_SETS]
+    if form == "auto":
+        form = "file" if adata.n_obs <= _MAX_CELLS_IN_FILE else "folder"
+    names += [REPORT_FILE] * (form == "file")
+    _note(folder, [*before, *names])
+    for name, table in files.items():
+        _files.write_csv(table, folder / name)
+    io.write_cellxgene(adata, folder / H5AD, overwrite=True)
+    if form != "none":
+        report.write(adata, folder / (REPORT_FILE if form == "file" else REPORT_FOLDER))
+    for name in set(before) - set(names):
+        (folder / Path(name).name).unlink(missing_ok=True)
+    if form != "folder" and (outdated := Report.at(folder / REPORT_FOLDER / INDEX)):
+        outdated.remove()
+    _note(folder, names)
+
+
+def find_report(path: Path) -> Path:
+    """Return the report in a folder of results, or else `path` itself."""
+    inside = [path / name for name in (REPORT_FILE, REPORT_FOLDER) if (path / name).exists()]
+    return inside[0] if inside else path
+
+
+def _written(folder: Path) -> list[str]:
+    manifest = folder / _MANIFEST
+    return manifest.read_text().splitlines()[1:] if manifest.is_file() else []
+
+
+def _note(folder: Path, names: Iterable[str]) -> None:
+    with _files.whole(folder / _MANIFEST) as scratch:
+        scratch.write_text(
+            "\n".join([f"Written by vision_sc {__version__}:", *dict.fromkeys(names), ""])
+        )
+
+
+def tables(adata: AnnData) -> dict[str, pd.DataFrame]:
+    """Return every current result, one table for each analysis and kind."""
+    parts: dict[str, list[pd.DataFrame]] = {"signatures": [get.signatures(adata)]}
+    for analysis, kind, key, reference, current in get.results(adata).itertuples(index=False):
+        name = f"{analysis}_{kind}" if f"{analysis}_{kind}" in _TABLES else analysis
+        if not current:
+            continue
+        if analysis == "autocorr":
+            table = get.autocorr(adata, kind, neighbors_key=key).assign(graph=key)
+        elif analysis == "differential":
+            table = get.differential(adata, key, kind, reference=reference or "rest")
+            table.insert(0, "groupby", key)
+        elif analysis == "components":
+            table = get.components(adata, kind)
+        elif analysis == "importance":
+            table = get.importance(adata).reset_index()
+        elif analysis == "compare":
+            table = get.compare(adata, key).assign(column=key)
+        else:
+            table = getattr(get, analysis)(adata, neighbors_key=key).assign(graph=key)
+        parts.setdefault(name, []).append(table)
+    return {name: pd.concat(found) for name, found in parts.items()}

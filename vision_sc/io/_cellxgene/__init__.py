@@ -1,0 +1,1 @@
+"""Write files for cellxgene."""

@@ -1,0 +1,165 @@
+"""Write an h5ad that cellxgene opens."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ... import _store, get
+from ..._core.expression import sources
+from ..._utils import _arrays, _call_cache, _names
+from ..._utils._errors import InputError, NotFoundError, StaleError
+from ..._utils._files import whole, write_csv
+from ..._utils._settings import logger
+from . import _mend
+from ._gene_sets import gene_sets, gene_sets_path
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+
+def write_cellxgene(adata: AnnData, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+    """Write an h5ad that cellxgene opens, with ``<name>_gene_sets.csv`` beside it.
+
+    The file holds all results, and the top signatures and the modules as obs columns. This
+    package's graphs are left out, and are built again when a tool needs them. What cellxgene
+    cannot read is mended in the file and logged. `adata` is not changed.
+
+    Parameters
+    ----------
+    adata
+        The data, in memory, backed or lazy.
+    path
+        The h5ad file to write.
+    overwrite
+        Replace files that exist. The file that backs `adata` is never replaced.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import vision_sc as vs
+    >>> adata, signatures = vs.datasets.simulate(300)
+    >>> vs.tl.score(adata, signatures)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     vs.io.write_cellxgene(adata, f"{folder}/cells.h5ad")
+    ...     sorted(file.name for file in pathlib.Path(folder).iterdir())
+    ['cells.h5ad', 'cells_gene_sets.csv']
+    """
+    import anndata as ad
+    import h5py
+
+    target, sets_path = Path(path).expanduser(), gene_sets_path(path)
+    _check_target(adata, target, overwrite)
+    log: list[str] = []
+    with _call_cache.remembering():
+        elements, sets = _elements(adata, log), gene_sets(adata)
+    with (
+        whole(target) as scratch,
+        ad.settings.override(allow_write_nullable_strings=False),
+        h5py.File(scratch, "w") as file,
+    ):
+        file.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
+        for key, value in elements.items():
+            ad.io.write_elem(file, key, value)
+        if adata.raw is not None:
+            file["raw"].attrs["encoding-type"] = "raw"
+        write_csv(sets, sets_path)
+    if log:
+        logger.info(f"In the file, {'; '.join(log)}.")
+    logger.info(f"Open it with: cellxgene launch {target} --gene-sets-file {sets_path}")
+
+
+def _check_target(adata: AnnData, target: Path, overwrite: bool) -> None:
+    backing = adata.filename or getattr(getattr(adata.file, "_file", None), "filename", None)
+    if backing and target.exists() and target.samefile(backing):
+        raise InputError(f"{str(target)!r} is the file that backs this AnnData. Give another path.")
+    for file in (target, gene_sets_path(target)):
+        if file.is_file() and not overwrite:
+            raise InputError(f"{str(file)!r} exists. Pass overwrite=True, or give another path.")
+
+
+def _elements(adata: AnnData, log: list[str]) -> dict[str, Any]:
+    """Return the mended content of the file. Matrices are shared with `adata`, not copied."""
+    load = _arrays.in_memory
+    obs, renamed = _mend.frame(load(adata.obs), "obs", log)
+    modules = _module_columns(adata)
+    obs = pd.concat([obs.drop(columns=modules.columns, errors="ignore"), modules], axis=1)
+    var = _mend.frame(load(adata.var), "var", log)[0]
+    for slot, table in (("obs", obs), ("var", var)):
+        if table.index.has_duplicates:
+            logger.warning(
+                f"cellxgene will refuse the file, because {slot}_names repeat. "
+                f"Run adata.{slot}_names_make_unique() before the analysis."
+            )
+    obsm, moved = _mend.obsm(load(adata.obsm), log)
+    uns = load(dict(adata.uns))  # new dicts at every depth
+    for old, new in renamed.items():
+        if f"{old}_colors" in uns:
+            uns[f"{new}_colors"] = uns.pop(f"{old}_colors")
+    _follow_renames(uns.get(_store.UNS, {}), renamed)
+    if len(modules.columns):
+        holder = type(adata)(obs=obs[[]], uns=uns)
+        _store.write(holder, "columns", {"names": _arrays.strings(modules.columns)}, "modules")
+        uns = dict(holder.uns)
+    uns = uns | ({"obsm_kept": uns.get("obsm_kept", {}) | moved} if moved else {})
+    ours = [record["key"][0] for record in _store.records(adata, "graphs")]
+    graphs = {f"{key}_{part}" for key in ours for part in ("connectivities", "distances")}
+    log += [f"obsp[{key!r}] is left out" for key in adata.obsp if key in graphs]
+    layers = {key: adata.layers[key] for key in adata.layers if key is not None}
+    elements = {
+        "X": _csr(adata.X, "X", log),
+        "obs": obs,
+        "var": var,
+        "obsm": obsm,
+        "varm": _mend.with_columns(load(adata.varm), "varm", log),
+        "obsp": {key: adata.obsp[key] for key in adata.obsp if key not in graphs},
+        "varp": dict(adata.varp),
+        "layers": {key: _csr(value, f"layers[{key!r}]", log) for key, value in layers.items()},
+        "uns": _mend.uns(uns, obs, log),
+    }
+    if adata.raw is not None:
+        elements["raw"] = {
+            "X": _csr(adata.raw.X, "raw.X", log),
+            "var": _mend.frame(load(adata.raw.var), "raw.var", log)[0],
+            "varm": _mend.with_columns(load(adata.raw.varm), "raw.varm", log),
+        }
+    return elements
+
+
+def _csr(matrix: Any, name: str, log: list[str]) -> Any:
+    if matrix is None:
+        raise InputError("cellxgene shows X, which is None. Put the expression matrix there.")
+    if sources.sparse_format(matrix) != "csc":
+        return matrix
+    log.append(f"{name} is CSR, not CSC")
+    return _arrays.in_memory(matrix).tocsr()
+
+
+def _follow_renames(root: dict[str, Any], renamed: dict[str, str]) -> None:
+    """Point stored results at the new names of obs columns."""
+    for section, records in root.items() if renamed else ():
+        about_obs = section.endswith("_obs") or section == "columns"
+        fields = {"key", "obs_columns", *(["names"] if about_obs else [])}
+        for record in records.values() if isinstance(records, dict) else ():
+            for field in fields & set(record):
+                record[field] = _arrays.strings(renamed.get(name, name) for name in record[field])
+
+
+def _module_columns(adata: AnnData) -> pd.DataFrame:
+    """Return each module's mean of its signatures' standardised scores, turned to agree."""
+    try:
+        modules = get.modules(adata)
+    except (NotFoundError, StaleError):
+        return pd.DataFrame(index=adata.obs_names.astype(object))
+    columns: dict[str, Any] = {}
+    for module, members in modules.groupby("module", observed=True):
+        scores = get.scores(adata, list(members.index)).to_numpy()
+        standard = (scores - scores.mean(axis=0)) / scores.std(axis=0).clip(1e-12)
+        standard *= np.sign(members["correlation"].to_numpy())
+        name = _names.free(_store.column_name(f"module_{module}"), columns)
+        columns[name] = standard.mean(axis=1, dtype=np.float32)
+    return pd.DataFrame(columns, index=adata.obs_names.astype(object))

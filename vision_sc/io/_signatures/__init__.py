@@ -1,0 +1,1 @@
+"""Read signatures from files, tables and mappings."""

@@ -1,0 +1,1 @@
+"""Read text files and spreadsheets as rows."""

@@ -1,0 +1,1 @@
+"""Read trajectories and lineage trees."""
