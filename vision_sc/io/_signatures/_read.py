@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from ..._types._signature import Signature
+from ..._types._signature import Signature as Signature
 from ..._utils._errors import InputError
 from ..._utils._settings import logger
 from .._tabular import _sheets, _text

@@ -14,7 +14,7 @@ import pandas as pd
 from anndata import AnnData
 
 from ..._inputs import _obs
-from ..._types._trajectory import Trajectory
+from ..._types._trajectory import Trajectory as Trajectory
 from ..._utils._errors import InputError, MissingFileError, not_found, some
 from .._tabular._table import keyword, number, read_table
 from . import _pseudotime
