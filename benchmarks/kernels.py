@@ -17,8 +17,7 @@ from vision_sc._core.graph.folded import FoldedGraph
 from vision_sc._core.scoring import scores
 from vision_sc._core.stats import ranks
 from vision_sc._core.stats.null import NullDesign
-from vision_sc._inputs import _matrices
-from vision_sc._types import _library
+from vision_sc._inputs import _matrix, _scores
 from vision_sc._utils import _parallel
 
 
@@ -39,9 +38,9 @@ def kernels(adata, library):
     workload.core_job(adata, library)
     n, rng, points = adata.n_obs, np.random.default_rng(0), adata.obsm["X_pca"]
     weights = adata.obsp["vision_neighbors_connectivities"]
-    expression = _matrices.choose(adata, layer=None, use_raw=None, transform="auto")
+    expression = _matrix.choose(adata, layer=None, use_raw=None, transform="auto")
     matrix, graph = expression.matrix, FoldedGraph.of(weights)
-    design = NullDesign.around(_library.Library.stored(adata).sets, 3000)
+    design = NullDesign.around(_scores.library(adata).sets, 3000)
     sets = design.draw(np.flatnonzero(matrix.cells_per_gene >= n / 1000), rng)
     blocks = _parallel.spans(8 * ranks.WIDTH, ranks.WIDTH)
     values = [scores.score_block(matrix, sets, which) for which in blocks]

@@ -10,7 +10,7 @@ import vision_sc as vs
 
 PUBLIC = [
     (f"{space}.{name}", getattr(getattr(vs, space), name))
-    for space in ("pp", "tl", "pl", "get", "io", "datasets", "report")
+    for space in ("pp", "tl", "pl", "get", "io", "datasets", "report", "metrics")
     for name in getattr(vs, space).__all__
 ]
 FUNCTIONS = {name: item for name, item in PUBLIC if inspect.isfunction(item)}

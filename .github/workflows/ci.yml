@@ -15,6 +15,8 @@ jobs:
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       - run: git config --global --add safe.directory '*'
       - run: apt-get update -qq && apt-get install -y -qq python3-venv
       - run: bash .ci/run

@@ -82,7 +82,7 @@ def test_cells_without_a_pseudotime_sit_out(cells, caplog):
     cells.obs["time"] = time
     with caplog.at_level(logging.INFO, "vision_sc"):
         vs.pp.trajectory(cells, "time")
-    assert "400 cells are on the trajectory, and 200 sit out" in caplog.text
+    assert "400 cells are on the trajectory, and 200 are excluded" in caplog.text
     time[:200] = np.nan
     assert_nearest(cells.obsp[DISTANCES], abs(time[:, None] - time), 20)
     expected = (time - np.nanmin(time)) / (np.nanmax(time) - np.nanmin(time))

@@ -51,3 +51,15 @@ def test_a_failure_keeps_the_tree_that_was_there(adata):
         vs.pp.tree(adata, "(a,b);")
     vs.pp.tree(adata, n_neighbors=1)
     assert neighbours(adata, "a") == {"b": 3}
+
+
+def test_branch_lengths_apply_to_a_stored_tree(cells):
+    adata, newick = cells[:5].copy(), "((a:1,b:2):1,(c:1,d:2,e:3):1);"
+    adata.obs_names = list("abcde")
+    vs.pp.tree(adata, newick)
+    for choice, to_b in [(False, 2), (None, 2), (True, 3)]:
+        vs.pp.tree(adata, branch_lengths=choice, n_neighbors=2)
+        assert adata.obsp["vision_tree_distances"][0, 1] == to_b
+    vs.pp.tree(adata, newick, branch_lengths=False)
+    with pytest.raises(InputError, match="without its lengths"):
+        vs.pp.tree(adata, branch_lengths=True)

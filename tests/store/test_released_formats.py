@@ -58,3 +58,23 @@ def test_work_goes_on_from_it(old, tmp_path):
     for key in ("vision_neighbors", "vision_trajectory", "vision_tree"):
         vs.tl.autocorr(subset, neighbors_key=key, n_null=20)
         assert vs.get.autocorr(subset)["c_prime"].notna().all()
+
+
+def test_old_results_name_their_test_and_survive_a_tool_and_a_file(old, tmp_path):
+    tests = vs.get.parameters(old).query("name == 'test'")
+    assert set(tests["value"]) == {"paper"} and {"autocorr", "differential"} <= set(tests["step"])
+    assert old.uns["vision"]["format"] == 1
+    before = vs.get.tables(old)
+    vs.tl.components(old)
+    old.write_h5ad(tmp_path / "new.h5ad")
+    new = ad.read_h5ad(tmp_path / "new.h5ad")
+    assert new.uns["vision"]["format"] == 2
+    for name, table in vs.get.tables(new).items():
+        pd.testing.assert_frame_equal(table, before.pop(name), atol=1e-5)
+    assert not before
+
+
+def test_what_had_changed_before_the_migration_is_stale(old):
+    old.obsm["X_pca"] = old.obsm["X_pca"][::-1]
+    with pytest.raises(vs.StaleError, match="X_pca"):
+        vs.get.modules(old)

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.neighbors import kneighbors_graph
 
 import vision_sc as vs
-from vision_sc.cli._folder import tables
+from vision_sc.get import tables
 
 
 def assert_same_tables(one, other):
@@ -69,7 +69,7 @@ def test_other_cells_make_results_stale_and_rerunning_just_works(analysed, libra
         vs.get.compare,
         vs.get.components,
     ):
-        with pytest.raises(vs.StaleError, match=rf"Run vs\.tl\.{getter.__name__}\(adata"):
+        with pytest.raises(vs.StaleError, match=rf"Run .*vs\.tl\.{getter.__name__}\(adata"):
             getter(subset)
     pd.testing.assert_frame_equal(vs.get.scores(subset), vs.get.scores(analysed).iloc[rows])
     vs.tl.autocorr(subset, n_null=100)

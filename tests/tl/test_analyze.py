@@ -89,7 +89,7 @@ def test_focus_explains_a_bad_selection(analysed, chosen, message):
 
 @pytest.mark.parametrize("option", ["groupby", "obs", "within", "use_rep", "proteins", "embedding"])
 def test_a_mistyped_name_stops_it_before_scoring(cells, library, option, monkeypatch):
-    monkeypatch.setattr("vision_sc._inputs._scores.compute", None)
+    monkeypatch.setattr("vision_sc.tl._prepare.write_scores", None)
     with pytest.raises(vs.NotFoundError, match="'typo'"):
         vs.tl.analyze(cells, library, **{option: "typo"})
 

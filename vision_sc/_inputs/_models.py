@@ -1,46 +1,26 @@
-"""Keep a trajectory or a tree in an AnnData, and match it to the cells by name.
+"""Read a stored trajectory or tree, and match it to the cells by name.
 
 A model is stored whole, so it still fits after the cells are subset or reordered.
 """
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from numpy.typing import NDArray
 
-from .. import _store
 from .._core.graph.geodesic import Network, Positions
 from .._core.graph.lineage import Tree
+from .._store import _records
+from .._store._registry import TRAJECTORIES, TREES, Section
 from .._types._trajectory import Trajectory, check_unique
 from .._utils._errors import InputError, NotFoundError, some, warn
-
-if TYPE_CHECKING:
-    from anndata import AnnData
-
-TRAJECTORIES, TREES = "trajectories", "trees"
-
-
-def put_trajectory(adata: AnnData, key: str, model: Trajectory) -> None:
-    """Store a trajectory, if its cell IDs are those of `adata`."""
-    _check_overlap(adata, model.cells, "trajectory")
-    record = {"milestones": model.milestones, "names": model.cells, "region": model.region}
-    _store.write(
-        adata, TRAJECTORIES, record | model.network._asdict() | model.positions._asdict(), key
-    )
-
-
-def put_tree(adata: AnnData, key: str, model: Tree, names: pd.Index) -> None:
-    """Store a tree, if its leaves are named as the cells of `adata` are."""
-    _check_overlap(adata, names, "tree")
-    _store.write(adata, TREES, {"names": names} | model._asdict(), key)
 
 
 def trajectory(adata: AnnData, key: str) -> tuple[Trajectory, Positions]:
     """Return a stored trajectory, and the positions on it of the rows of `adata`."""
-    record = _find(adata, TRAJECTORIES, key, "trajectory")
+    record = stored(adata, TRAJECTORIES, key, "trajectory")
     model = Trajectory(
         pd.Index(record["milestones"]),
         pd.Index(record["names"]),
@@ -55,9 +35,12 @@ def trajectory(adata: AnnData, key: str) -> tuple[Trajectory, Positions]:
 
 def tree(adata: AnnData, key: str) -> Tree:
     """Return a stored tree, pruned to the cells of `adata` and with their rows at its leaves."""
-    record = _find(adata, TREES, key, "tree")
+    record = stored(adata, TREES, key, "tree")
+    length = (
+        record["length"] if record.get("branch_lengths", True) else 1.0 * (record["parent"] >= 0)
+    )
     rows = np.append(_rows(adata, pd.Index(record["names"]), "tree"), -1)
-    return Tree(record["parent"], record["length"], rows[record["cell"]]).pruned()
+    return Tree(record["parent"], length, rows[record["cell"]]).pruned()
 
 
 def plasticity_owner(key: str) -> str:
@@ -65,10 +48,11 @@ def plasticity_owner(key: str) -> str:
     return f"{key} plasticity"
 
 
-def _find(adata: AnnData, section: str, key: str, what: str) -> _store.Record:
-    record = _store.find(adata, section, key)
+def stored(adata: AnnData, section: Section, key: str, what: str) -> _records.Record:
+    """Return a model as it is stored."""
+    record = _records.find(adata, section, key)
     if record is None:
-        others = [other["key"][0] for other in _store.records(adata, section)]
+        others = [other["key"][0] for other in _records.records(adata, section)]
         raise NotFoundError(
             f"This AnnData holds no {what} {key!r}. Run vs.pp.{what}(adata, your_{what}) first"
             + (f", or name one of {some(others)}." if others else ".")
@@ -87,8 +71,8 @@ def _rows(adata: AnnData, names: pd.Index, what: str) -> NDArray[np.int64]:
     return rows
 
 
-def _check_overlap(adata: AnnData, names: pd.Index, what: str) -> None:
-    """Either side may hold more cells than the other. When both do, IDs may have changed."""
+def check_overlap(adata: AnnData, names: pd.Index, what: str) -> None:
+    """Refuse a model whose cell IDs mostly differ. Either side may be a subset of the other."""
     n_shared = int((_rows(adata, names, what) >= 0).sum())
     most = min(len(names), adata.n_obs)
     if n_shared < most:

@@ -1,61 +1,37 @@
-"""Proteins: read from obsm or another AnnData, and kept with the results."""
+"""Read proteins: from obsm, from another AnnData, or those kept with the results."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .. import _store
+from .._store import _keys, _records, _registry
 from .._utils import _arrays
 from .._utils._errors import InputError, NotFoundError, not_found, some
-from . import _results
-from ._obs import Numeric, Skipped, Variable, numeric, select
-
-if TYPE_CHECKING:
-    from anndata import AnnData
-
-
-def store(adata: AnnData, source: str | AnnData | None) -> list[Numeric | Skipped]:
-    """Keep the proteins of `source` with the results, and return those that are kept."""
-    if source is not None:
-        given = _read(adata, source)
-        identity = _arrays.digest(given.columns, given.to_numpy())
-        before = _store.find(adata, "proteins")
-        if before is not None and before["identity"] != identity:
-            _results.drop_made_from(adata, "proteins")
-        _store.set_obsm(adata, _store.PROTEINS, given.to_numpy())
-        _store.write(adata, "proteins", {"names": given.columns, "identity": identity})
-    if not exist(adata):
-        return []
-    return [numeric(name, column.to_numpy()) for name, column in table(adata).items()]
 
 
 def exist(adata: AnnData) -> bool:
     """Tell whether proteins are kept with the results."""
-    return _store.PROTEINS in adata.obsm and _store.find(adata, "proteins") is not None
+    return _keys.PROTEINS in adata.obsm and _records.find(adata, _registry.PROTEINS) is not None
 
 
 def table(adata: AnnData) -> pd.DataFrame:
     """Return the proteins that are kept with the results, as cells × proteins."""
     if not exist(adata):
         raise NotFoundError("No proteins were analysed. Pass proteins= to vs.tl.analyze.")
-    values = np.asarray(_arrays.in_memory(adata.obsm[_store.PROTEINS]))
-    return pd.DataFrame(values, adata.obs_names, _store.records(adata, "proteins")[-1]["names"])
+    values = np.asarray(_arrays.in_memory(adata.obsm[_keys.PROTEINS]))
+    return pd.DataFrame(
+        values, adata.obs_names, _records.records(adata, _registry.PROTEINS)[-1]["names"]
+    )
 
 
-def with_obs(
-    adata: AnnData, obs: str | Iterable[str] | None, proteins: str | AnnData | None
-) -> dict[str, Sequence[Variable]]:
-    """Return the variables that a tool's `obs` and `proteins` arguments stand for."""
-    return {"obs": select(adata, obs), "proteins": store(adata, proteins)}
-
-
-def _read(adata: AnnData, source: Any) -> pd.DataFrame:
+def read(adata: AnnData, source: Any) -> pd.DataFrame:
+    """Return the proteins that a `proteins` argument stands for, as cells × proteins."""
     if isinstance(source, str):
         if source not in adata.obsm:
             raise not_found("obsm key for proteins=", source, adata.obsm)

@@ -1,68 +1,63 @@
-"""Know which stored results there are, and which of them still hold."""
+"""Read stored results, and refuse those that no longer hold."""
 
-from __future__ import annotations
+from collections.abc import Iterator, Sequence
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, get_args
+import numpy as np
+from anndata import AnnData
+from numpy.typing import NDArray
 
-from .. import _store
-from .._utils import _arguments
+from .._store import _fingerprints, _keys, _records, _registry
+from .._store._fingerprints import CELLS, Input
+from .._store._records import Record
+from .._store._registry import Section
+from .._types._variables import Variable
+from .._utils import _call_cache
 from .._utils._errors import NotFoundError, StaleError, not_found
-from . import _obs, _spaces
-
-if TYPE_CHECKING:
-    from anndata import AnnData
-
-Kind = Literal["signatures", "obs", "proteins"]
-
-KINDS: tuple[Kind, ...] = get_args(Kind)
-
-#: The sections that hold tables, each named after its tool, and what each is computed from.
-SECTIONS = {
-    "audit": {"graph", "scores"},
-    "autocorr_obs": {"graph"},
-    "autocorr_proteins": {"graph", "proteins"},
-    "autocorr_signatures": {"graph", "scores"},
-    "compare": {"scores"},
-    "components_obs": set(),
-    "components_proteins": {"proteins"},
-    "components_signatures": {"scores"},
-    "differential_obs": set(),
-    "differential_proteins": {"proteins"},
-    "differential_signatures": {"scores"},
-    "importance": {"scores"},
-    "modules": {"graph", "scores"},
-    "stability": {"graph", "scores"},
-}
+from ._scores import RESCORE
 
 
-def section_of(analysis: str, kind: str) -> str:
-    """Return the section that holds an analysis of one kind of variable."""
-    _arguments.choice(kind, "kind", Kind)
-    return f"{analysis}_{kind}"
-
-
-def read(
-    adata: AnnData, section: str, key: _store.Key | None = None, *, arguments: str = ""
-) -> _store.Record:
-    """Return a current result, or raise an error that says what to run, with which `arguments`."""
-    analysis, _, kind = section.partition("_")
-    arguments += ", proteins=..." if kind == "proteins" else ""
-    rerun = f"vs.tl.{analysis}(adata{arguments})"
-    if kind == "signatures" and _store.find(adata, "signatures") is None:
-        rerun = f"vs.tl.score(adata, signatures) and {rerun}"
-    record = _store.read(adata, section, key, rerun=rerun)
-    _obs.check_labels(adata, record, rerun)
-    graph = _store.find(adata, "graphs", record["key"][0]) or {}
-    for made_on, remedy in ((record, rerun), (graph, "vs.tl.autocorr(adata)")):
-        if _spaces.has_changed(adata, made_on):
-            raise StaleError(f"obsm[{made_on['use_rep']!r}] changed since. Run {remedy} again.")
+@_call_cache.remembering()
+def read(adata: AnnData, section: Section, key: _records.Key | None = None) -> Record:
+    """Return a current result (default: the last written), or say what to run to get one."""
+    record = _records.find(adata, section, key)
+    if record is None:
+        asked: Record = {"key": (key,) if isinstance(key, str) else key or ()}
+        unscored = _registry.SIGNATURES in section.sources
+        unscored &= not _records.find(adata, _registry.SIGNATURES)
+        call = f"{RESCORE} and " * unscored + _call(section, asked)
+        call = call[:-1] + ", proteins=...)" if section.kind == "proteins" else call
+        raise NotFoundError(f"This AnnData holds no such result. Run {call} first.")
+    if reason := why_stale(adata, section, record):
+        raise StaleError(reason)
     return record
+
+
+def why_stale(adata: AnnData, section: Section, record: Record) -> str:
+    """Say what has changed since a result was made, and which calls renew it; or return ""."""
+    part = _records.changed(adata, section, record)
+    if part is None:
+        return ""
+    calls = [RESCORE] * (part == Input("obsm", _keys.SCORES))
+    calls += [_call(step, record) for step in (section.follows, section) if step]
+    cause = f"{part} changed after this result."
+    if part == CELLS:
+        cause = (
+            "This result describes other cells: the AnnData was subset, reordered, renamed or "
+            "concatenated since."
+        )
+    return f"{cause} Run {' and '.join(calls)} again."
+
+
+def listing(adata: AnnData) -> Iterator[tuple[Section, Record, str]]:
+    """Give each stored result's section and record, and why it is stale, if it is."""
+    for section in _registry.RESULTS:
+        for record in _records.records(adata, section):
+            yield section, record, why_stale(adata, section, record)
 
 
 def tested_graphs(adata: AnnData) -> list[str]:
     """Return the names of the graphs that were tested, the latest last."""
-    return [str(record["key"][0]) for record in _store.records(adata, "tested")]
+    return [str(record["key"][0]) for record in _records.records(adata, _registry.TESTED)]
 
 
 def graph_key(adata: AnnData, neighbors_key: str | None) -> str:
@@ -76,23 +71,34 @@ def graph_key(adata: AnnData, neighbors_key: str | None) -> str:
     return neighbors_key or tested[-1]
 
 
-def on_graph(adata: AnnData, section: str, neighbors_key: str | None) -> _store.Record:
+def on_graph(adata: AnnData, section: Section, neighbors_key: str | None) -> Record:
     """Return a result that belongs to one graph: the given one, or the last tested."""
-    key = graph_key(adata, neighbors_key)
-    arguments = "" if key == _store.NEIGHBORS else f", neighbors_key={key!r}"
-    return read(adata, section, key, arguments=arguments)
+    return read(adata, section, graph_key(adata, neighbors_key))
 
 
-def listing(adata: AnnData) -> Iterator[tuple[str, _store.Record, StaleError | None]]:
-    """Give each stored result's section and record, and why it no longer holds, if so."""
-    for section in SECTIONS:
-        for record in _store.records(adata, section):
-            try:
-                yield section, read(adata, section, tuple(record["key"])), None
-            except StaleError as error:
-                yield section, record, error
+def rows_named(variables: Sequence[Variable]) -> Record:
+    """Return the fields that name a result's rows, and by which :func:`unchanged` checks them."""
+    return {"names": [v.name for v in variables], "digests": [v.digest for v in variables]}
 
 
-def drop_made_from(adata: AnnData, source: str, key: str | None = None) -> None:
-    """Remove the results that were computed from the scores, the proteins, or one graph."""
-    _store.drop(adata, [name for name, sources in SECTIONS.items() if source in sources], key)
+def unchanged(adata: AnnData, record: Record) -> NDArray[np.bool_]:
+    """Tell which of the obs columns in a result's rows still hold what was tested."""
+    now = [_fingerprints.of(adata, Input("numbers", name)) for name in record["names"]]
+    return np.asarray(np.array(now, object) == record["digests"], bool)
+
+
+def _call(section: Section, record: Record) -> str:
+    """Spell the call that makes a record."""
+    given = dict(zip(section.key, record["key"], strict=False))
+    given |= {name: record.get(name, ...) for name in section.arguments}
+    arguments = ["adata"]
+    for name, value in given.items():
+        if value is ... and name == section.arguments[0]:
+            arguments.append(f"{name}=...")
+        elif value is not ... and (plain := np.asarray(value).tolist()) not in (
+            "",
+            [],
+            _keys.NEIGHBORS,
+        ):
+            arguments.append(f"{name}={plain!r}")
+    return f"vs.tl.{section.name}({', '.join(arguments)})"

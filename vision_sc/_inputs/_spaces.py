@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from anndata import AnnData
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .. import _store, pp
+from .._store import _keys
 from .._utils import _arrays
 from .._utils._errors import InputError, not_found
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 _USUAL_MAPS = ("X_umap", "umap", "X_tsne", "tsne")
 
@@ -28,7 +26,7 @@ def default_latent(adata: AnnData) -> tuple[str | None, int | None]:
     for key in ("X_pca", "pca"):
         if key in adata.obsm:
             return key, n_pcs and min(n_pcs, adata.obsm[key].shape[1])
-    return (_store.LATENT if _store.LATENT in adata.obsm else None), None
+    return (_keys.LATENT if _keys.LATENT in adata.obsm else None), None
 
 
 def key_of(adata: AnnData, name: str) -> str:
@@ -78,28 +76,3 @@ def axis_names(key: str, n_dims: int) -> list[str]:
         "PC" if name in ("pca", "vision_pca") else {"umap": "UMAP", "tsne": "tSNE"}.get(name, name)
     )
     return [f"{stem}{i + 1}" for i in range(n_dims)]
-
-
-def depends_on(adata: AnnData, key: str) -> _store.Record:
-    """Return the fields by which :func:`has_changed` notices that a record is out of date."""
-    rows = coordinates(adata, key)[:: max(1, adata.n_obs // 2000)]
-    return {"use_rep": key, "space": _arrays.digest(rows.astype(np.float32))}
-
-
-def has_changed(adata: AnnData, record: _store.Record) -> bool:
-    """Tell whether the space that `record` was made on now holds other coordinates."""
-    key = record.get("use_rep", "")
-    return key in adata.obsm and depends_on(adata, key)["space"] != record["space"]
-
-
-def latent(
-    adata: AnnData, use_rep: str | None, n_pcs: int | None
-) -> tuple[str, int | None, NDArray[np.floating]]:
-    """Return a latent space's key, dimensions and coordinates. Adds one if there is none."""
-    if use_rep is None:
-        use_rep, usual = default_latent(adata)
-        n_pcs = usual if n_pcs is None else n_pcs
-    if use_rep is None:
-        pp.latent(adata)
-    key = key_of(adata, use_rep or _store.LATENT)
-    return key, n_pcs, coordinates(adata, key, n_pcs)

@@ -5,21 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .. import _store
 from .._core.scoring.sets import GeneSets
 from .._utils import _arguments
 from .._utils._errors import NotFoundError, not_found
 from ._signature import Signature
-
-if TYPE_CHECKING:
-    from anndata import AnnData
-
 
 #: Why a listed gene is not a member, by the code stored for it.
 GENE_REASONS = (
@@ -55,18 +50,17 @@ class Library:
     min_detected: float
 
     @classmethod
-    def stored(cls, adata: AnnData) -> Library:
-        """Return the library that was scored."""
-        record = _store.find(adata, "signatures")
-        if record is None:
-            lost = " (concat drops the scores' names)" if _store.SCORES in adata.obsm else ""
-            raise NotFoundError(
-                f"This AnnData holds no signatures{lost}. Run vs.tl.score(adata, signatures) first."
-            )
+    def from_record(cls, record: dict[str, Any]) -> Library:
         return cls(**{field.name: record[field.name] for field in fields(cls)})
 
-    def record(self) -> _store.Record:
+    def record(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments with which it was matched."""
+        limits = {"min_genes": int(self.min_genes), "min_detected": float(self.min_detected)}
+        return {"gene_symbols": self.gene_symbols or None} | limits
 
     @cached_property
     def scored(self) -> pd.Index:

@@ -12,10 +12,10 @@ _values: ContextVar[dict[Hashable, Any] | None] = ContextVar("memo", default=Non
 
 
 @contextmanager
-def remembering() -> Iterator[None]:
-    """Let `once` keep its values until the outermost such block ends."""
+def remembering(*, apart: bool = False) -> Iterator[None]:
+    """Let `once` keep its values until the outermost such block ends, or one set `apart`."""
     outer = _values.get()
-    token = _values.set({} if outer is None else outer)
+    token = _values.set({} if outer is None or apart else outer)
     try:
         yield
     finally:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 import anndata
 import pandas as pd
 
-from .. import _store, datasets, get, io, report, tl
+from .. import datasets, get, io, report, tl
 from .._inputs import _obs
+from .._store import _keys
 from .._utils import _parallel
 from .._utils._errors import InputError, MissingFileError
 from .._utils._settings import settings
@@ -49,7 +50,7 @@ def analyze(args: argparse.Namespace) -> None:
         pooled, extra = tl.analyze(adata, signatures, **options), {}
         if pooled is not None:
             extra["pools"] = pd.DataFrame(
-                {"cell": adata.obs_names, "pool": adata.obs[_store.POOL].array}
+                {"cell": adata.obs_names, "pool": adata.obs[_keys.POOL].array}
             )
             adata = pooled
         if args.condition:

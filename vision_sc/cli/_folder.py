@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from .. import get, io, report
-from .._inputs import _results
-from .._utils import _call_cache, _files
+from .._utils import _files
 from .._utils._errors import InputError, some
 from .._utils._settings import __version__
+from ..get._results import TABLES
 from ..io._cellxgene._gene_sets import gene_sets_path
 from ..report._page import INDEX, Report
 
@@ -26,7 +26,7 @@ REPORT_FILE, REPORT_FOLDER = "report.html", "report"
 _MANIFEST = ".vision_sc"
 #: Above this many cells the report is a folder, whose data load on demand.
 _MAX_CELLS_IN_FILE = 20_000
-_TABLES = [*_results.SECTIONS, "signatures", "pools"]
+_TABLES = [*TABLES, "pools"]
 
 
 def check(folder: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
@@ -54,8 +54,7 @@ def check(folder: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
 
 def write(adata: AnnData, folder: Path, *, form: str, extra: dict[str, pd.DataFrame]) -> None:
     """Write the tables, the h5ad and the report, and remove what is left of an earlier run."""
-    with _call_cache.remembering():
-        files = {f"{name}.csv": table for name, table in (tables(adata) | extra).items()}
+    files = {f"{name}.csv": table for name, table in (get.tables(adata) | extra).items()}
     before, names = _written(folder), [*files, H5AD, _GENE_SETS]
     if form == "auto":
         form = "file" if adata.n_obs <= _MAX_CELLS_IN_FILE else "folder"
@@ -89,27 +88,3 @@ def _note(folder: Path, names: Iterable[str]) -> None:
         scratch.write_text(
             "\n".join([f"Written by vision_sc {__version__}:", *dict.fromkeys(names), ""])
         )
-
-
-def tables(adata: AnnData) -> dict[str, pd.DataFrame]:
-    """Return every current result, one table for each analysis and kind."""
-    parts: dict[str, list[pd.DataFrame]] = {"signatures": [get.signatures(adata)]}
-    for analysis, kind, key, reference, current in get.results(adata).itertuples(index=False):
-        name = f"{analysis}_{kind}" if f"{analysis}_{kind}" in _TABLES else analysis
-        if not current:
-            continue
-        if analysis == "autocorr":
-            table = get.autocorr(adata, kind, neighbors_key=key).assign(graph=key)
-        elif analysis == "differential":
-            table = get.differential(adata, key, kind, reference=reference or "rest")
-            table.insert(0, "groupby", key)
-        elif analysis == "components":
-            table = get.components(adata, kind)
-        elif analysis == "importance":
-            table = get.importance(adata).reset_index()
-        elif analysis == "compare":
-            table = get.compare(adata, key).assign(column=key)
-        else:
-            table = getattr(get, analysis)(adata, neighbors_key=key).assign(graph=key)
-        parts.setdefault(name, []).append(table)
-    return {name: pd.concat(found) for name, found in parts.items()}

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
-from .. import _store
 from .._core.stats.basic import fdr
 from .._core.stats.replicates import MIN_SAMPLES
-from .._inputs import _obs, _results
-from .._inputs._results import Kind
-from .._types._library import Library
-from .._utils import _arguments
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from .._inputs import _obs, _results, _scores
+from .._store import _records
+from .._store._registry import COMPARE, DIFFERENTIAL, Kind
+from .._utils import _arguments, _call_cache
 
 
+@_call_cache.remembering()
 def differential(
     adata: AnnData,
     groupby: str,
@@ -48,24 +45,23 @@ def differential(
     what is higher there comes first, by ``pval_random`` and then by AUROC. The ``reference`` is in
     the last column.
     """
-    section = _results.section_of("differential", kind)
-    tested = [r["key"][1] for r in _store.records(adata, section) if r["key"][0] == groupby]
+    section = DIFFERENTIAL.of(kind)
+    tested = [r["key"][1] for r in _records.records(adata, section) if r["key"][0] == groupby]
     if not tested:
         _obs.grouping(adata, groupby)  # says if it is mistyped or unusable
     if reference is None:
         against = tested[-1] if tested else ""
     else:
         against = "" if reference == "rest" and "rest" not in tested else str(reference)
-    arguments = f", {groupby!r}" + (f", reference={against!r}" if against else "")
-    record = _results.read(adata, section, (groupby, against), arguments=arguments)
+    record = _results.read(adata, section, (groupby, against))
 
-    names = Library.stored(adata).scored.to_numpy() if kind == "signatures" else record["names"]
+    names = _scores.library(adata).scored.to_numpy() if kind == "signatures" else record["names"]
     rows = record["groups"] != against if against else np.ones(len(record["groups"]), bool)
     if groups is not None:
         column = _obs.grouping(adata, groupby)
         codes = list(map(column.code, _arguments.listed(groups)))
         rows &= np.isin(record["groups"], column.labels[codes])
-    kept = _obs.unchanged(adata, record) if kind == "obs" else np.ones(len(names), bool)
+    kept = _results.unchanged(adata, record) if kind == "obs" else np.ones(len(names), bool)
 
     def field(name: str) -> np.ndarray:
         return np.asarray(record.get(name, record["pval"] * np.nan)[np.ix_(rows, kept)])
@@ -86,6 +82,7 @@ def differential(
     return pd.DataFrame(table | {"reference": against or "rest"})
 
 
+@_call_cache.remembering()
 def compare(adata: AnnData, condition: str | None = None) -> pd.DataFrame:
     """Return the results of :func:`vision_sc.tl.compare`, which has an example.
 
@@ -101,31 +98,27 @@ def compare(adata: AnnData, condition: str | None = None) -> pd.DataFrame:
     ``ci_high``, ``pval``, ``fdr`` (within the group and condition), the samples used
     (``n_condition``, ``n_reference`` and ``n_pairs``), and the ``reason`` for any NaN.
     """
-    record, names = _comparison(adata, condition), Library.stored(adata).scored.to_numpy()
-    order = np.argsort(record["statistics"][:, 3], axis=-1, kind="stable")
-    ordered = np.take_along_axis(record["statistics"], order[:, None], -1)
-    effect, low, high, pval = ordered.transpose(1, 0, 2)
-    counts = np.repeat(record["counts"], len(names), axis=0)
+    record = _results.read(adata, COMPARE, condition)
+    names = _scores.library(adata).scored.to_numpy()
+    order = np.argsort(record["pval"], axis=-1, kind="stable")
+    found = {name: np.take_along_axis(record[name], order, -1) for name in COMPARE.columns}
+    missing = np.isnan(found["pval"]).astype(int) + np.isnan(found["effect"])
     too_few = f"fewer than {MIN_SAMPLES} samples with {record['min_cells']} cells on one side"
     reasons = np.array(["", "the samples do not vary", too_few], dtype=object)
     table = {
         "group": np.repeat(record["groups"], len(names)),
         "name": names[order].ravel(),
-        "effect": effect.ravel(),
-        "ci_low": low.ravel(),
-        "ci_high": high.ravel(),
-        "pval": pval.ravel(),
-        "fdr": fdr(pval).ravel(),
-        "n_condition": counts[:, 0],
-        "n_reference": counts[:, 1],
-        "n_pairs": counts[:, 2],
+        **{name: values.ravel() for name, values in found.items()},
+        "fdr": fdr(found["pval"]).ravel(),
+        **{n: np.repeat(record[n], len(names)) for n in ("n_condition", "n_reference", "n_pairs")},
         "condition": np.repeat(record["conditions"], len(names)),
         "reference": record["reference"],
-        "reason": reasons[np.isnan(pval.ravel()).astype(int) + np.isnan(effect.ravel())],
+        "reason": reasons[missing.ravel()],
     }
     return pd.DataFrame(table)
 
 
+@_call_cache.remembering()
 def sample_means(adata: AnnData, name: str, condition: str | None = None) -> pd.DataFrame:
     """Return the mean scores of one signature that :func:`vision_sc.tl.compare` tested.
 
@@ -134,17 +127,12 @@ def sample_means(adata: AnnData, name: str, condition: str | None = None) -> pd.
     One row per ``group``, ``condition`` and ``sample``, with ``n_cells`` and the mean ``score``.
     ``attrs`` names the obs columns behind the three, and the ``reference``.
     """
-    record = _comparison(adata, condition)
+    record = _results.read(adata, COMPARE, condition)
     table = pd.DataFrame(
         {part: record[f"unit_{part}s"] for part in ("group", "condition", "sample")}
     )
     table["n_cells"] = record["unit_sizes"]
-    table["score"] = record["unit_means"][:, Library.stored(adata).columns(name)[0]]
+    table["score"] = record["unit_means"][:, _scores.library(adata).columns(name)[0]]
     table.attrs = {"condition": record["key"][0], "group": record["within"]}
     table.attrs |= {"sample": record["sample"], "reference": record["reference"]}
     return table
-
-
-def _comparison(adata: AnnData, condition: str | None) -> _store.Record:
-    arguments = f", {'condition' if condition is None else repr(condition)}, sample=..."
-    return _results.read(adata, "compare", condition, arguments=arguments)

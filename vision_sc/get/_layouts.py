@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from numpy.typing import NDArray
 
-from .. import _store
 from .._core.graph import lineage
 from .._core.graph.geodesic import Network
 from .._inputs import _models
+from .._store import _keys, _records, _registry
 from .._utils import _arguments
 from .._utils._errors import TooLargeError
 from .._utils._seeds import seeded_igraph
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 Floats = NDArray[np.float64]
 TrajectoryMethod = Literal["auto", "fr", "dh", "tree", "mds"]
@@ -44,7 +43,7 @@ def trajectory_layout(
     adata: AnnData,
     *,
     method: TrajectoryMethod = "auto",
-    key: str = _store.TRAJECTORY,
+    key: str = _keys.TRAJECTORY,
     jitter: float = 1.0,
     rng: int | np.random.Generator | None = 0,
 ) -> Layout:
@@ -81,7 +80,7 @@ def tree_layout(
     adata: AnnData,
     *,
     method: Literal["radial", "rectangular"] = "radial",
-    key: str = _store.TREE,
+    key: str = _keys.TREE,
 ) -> Layout:
     """Lay the tree out with its leaves evenly spaced, in the order of the Newick text.
 
@@ -173,3 +172,16 @@ def _part(graph: Any, root: int, method: str) -> NDArray[np.complex128]:
     source, target = np.array(graph.get_edgelist()).T
     scale = length.sum() / abs(xy[source] - xy[target]).sum()
     return np.asarray(xy * (-scale if xy[root].real > 0 else scale))
+
+
+def stored(adata: AnnData) -> Iterator[tuple[str, Layout, bool]]:
+    """Give a name and layout for each trajectory and tree, and whether its axes share a scale."""
+    for record in _records.records(adata, _registry.TRAJECTORIES):
+        key = record["key"][0]
+        name = "Trajectory" if key == _keys.TRAJECTORY else key
+        yield name, trajectory_layout(adata, key=key), True
+    for record in _records.records(adata, _registry.TREES):
+        key = record["key"][0]
+        name = "Tree" if key == _keys.TREE else key
+        yield name, tree_layout(adata, key=key), True
+        yield f"{name}, flat", tree_layout(adata, key=key, method="rectangular"), False

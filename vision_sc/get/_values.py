@@ -4,24 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import chain
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-import numpy as np
 import pandas as pd
+from anndata import AnnData
 
-from .. import _store
-from .._inputs import _genes, _obs, _proteins, _shown_genes, _spaces
-from .._types._library import Library
-from .._utils import _arguments
+from .._inputs import _obs, _proteins, _scores, _spaces
+from .._store import _records, _registry
+from .._utils import _arguments, _call_cache
 from .._utils._errors import InputError, NotFoundError, not_found
-from ._signatures import scores
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from ._expression import expression, find_genes
+from ._library import scores
 
 ValueKind = Literal["signatures", "obs", "proteins", "genes"]
 
 
+@_call_cache.remembering()
 def values(adata: AnnData, name: str, kind: ValueKind | None = None) -> pd.Series:
     """Return a signature, obs column, protein or gene, looked up in that order.
 
@@ -38,7 +36,9 @@ def values(adata: AnnData, name: str, kind: ValueKind | None = None) -> pd.Serie
     'genes'
     """
     names: dict[ValueKind, Iterable[object]] = {
-        "signatures": Library.stored(adata).names if _store.find(adata, "signatures") else (),
+        "signatures": _scores.library(adata).names
+        if _records.find(adata, _registry.SIGNATURES)
+        else (),
         "obs": adata.obs.columns,
         "proteins": _proteins.table(adata).columns if _proteins.exist(adata) else (),
         "genes": (),
@@ -59,29 +59,10 @@ def values(adata: AnnData, name: str, kind: ValueKind | None = None) -> pd.Serie
         except NotFoundError:
             if kind is not None:
                 raise
-            known = chain(*names.values(), _shown_genes.find(adata).labels)
+            known = chain(*names.values(), find_genes(adata).labels)
             raise not_found("signature, obs column, protein or gene", name, known) from None
     result.attrs["kind"] = found
     return result
-
-
-def expression(adata: AnnData, genes: str | Iterable[str]) -> pd.DataFrame:
-    """Return some genes' log-normalised expression, as cells × genes, from the scored matrix.
-
-    Genes are matched as those of signatures are.
-
-    Examples
-    --------
-    >>> adata, _ = vs.datasets.simulate(400)
-    >>> vs.get.expression(adata, ["G1", "G2"]).shape
-    (400, 2)
-    """
-    wanted = _arguments.listed(genes)
-    matrix, gene_symbols, labels, namesakes = _shown_genes.find(adata, wanted)
-    rows, detected = matrix.genes(namesakes), np.zeros(len(labels), np.int64)
-    detected[namesakes] = 1 + np.count_nonzero(rows, axis=1)
-    columns = _genes.locate(matrix, wanted, gene_symbols, detected)
-    return pd.DataFrame(rows[np.searchsorted(namesakes, columns)].T, adata.obs_names, wanted)
 
 
 def embedding(adata: AnnData, basis: str | None = None) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from .. import _store
+from .._store import _editing
 from .._utils import _names
 from .._utils._errors import InputError, some, warn
 from .._utils._settings import logger
@@ -77,7 +77,7 @@ def read_selections(
         raise InputError(f"obs already has {some(taken)}. Pass overwrite=True, or rename them.")
     if len(unknown):
         warn(f"{unknown.nunique():,} selected cells, such as {some(unknown, 3)}, are not here.")
-    with _store.editing(adata):
-        _store.add_obs(adata, columns)
+    with _editing.editing(adata):
+        _editing.add_obs(adata, columns)
     logger.info(f"Wrote the obs columns {some(columns)}.")
     return list(columns)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
+from anndata import AnnData
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
@@ -16,9 +16,6 @@ from . import _charts, _choices, _colors
 from ._canvas import PANEL, Canvas, Drawn
 from ._keys import legend
 from ._text import shorten, small_number
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 _WITHIN = "c_prime_within_"
 

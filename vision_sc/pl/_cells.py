@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.colors import Colormap, Normalize, to_rgba_array
@@ -16,9 +15,6 @@ from . import _colors
 from ._canvas import em, size_of
 from ._keys import colorbar, legend
 from ._text import shorten
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 #: Past so many dots, they are a picture inside a PDF or SVG.
 RASTER_FROM = 2_000

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
 from .._inputs import _obs
 from .._utils import _arguments
 from .._utils._errors import InputError, not_found
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 #: Unless the user names them, at most so many groups are shown.
 USUAL_GROUPS = 40

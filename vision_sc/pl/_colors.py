@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from matplotlib.colors import Colormap, ListedColormap, to_hex
 from matplotlib.lines import Line2D
 
 from .._utils._errors import not_found
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 BLUE, ORANGE = "#0072b2", "#d55e00"
 DARK, GREY, PALE = "#555555", "#8c8c8c", "#d9d9d9"

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
@@ -15,9 +15,6 @@ from . import _charts, _choices, _colors
 from ._canvas import Canvas, Drawn, em
 from ._keys import legend
 from ._text import shorten, small_number, wrap
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 
 def compare(

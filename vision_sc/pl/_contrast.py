@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from matplotlib.axes import Axes
 from matplotlib.text import Text
 from scipy.optimize import linear_sum_assignment
 
 from .. import get
-from .._inputs._results import Kind
+from .._store._registry import Kind
 from .._utils._errors import InputError
 from . import _charts, _choices, _colors
 from ._canvas import Canvas, Drawn, size_of
 from ._cells import RASTER_FROM
 from ._keys import legend
 from ._text import plain, shorten, wrap
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 _COLUMN = 1.04
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
@@ -16,9 +16,6 @@ from . import _charts, _choices
 from ._canvas import Canvas, Drawn
 from ._colors import BLUE, ORANGE
 from ._text import shorten, wrap
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 _BARS = 14.0
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, Normalize
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.ndimage import gaussian_filter1d
 
 from .. import get
-from .._inputs._results import Kind
+from .._store._registry import Kind
 from .._utils import _arguments
 from .._utils._errors import InputError
 from ..get._values import ValueKind
@@ -21,9 +22,6 @@ from . import _charts, _choices, _colors
 from ._canvas import PANEL, Canvas, Drawn, em, size_of
 from ._keys import colorbar
 from ._text import axis_label, shorten, wrap
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 Style = Literal["heatmap", "dotplot"]
 

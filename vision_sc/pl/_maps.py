@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
@@ -17,9 +17,6 @@ from . import _charts, _choices, _colors
 from ._canvas import PANEL, Canvas, Drawn
 from ._cells import draw_cells
 from ._text import axis_label, probability, shorten, unit, wrap
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 
 def signature(

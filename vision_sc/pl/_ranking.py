@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
+from anndata import AnnData
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from .. import get
-from .._inputs._results import Kind
+from .._store._registry import Kind
 from .._utils import _call_cache
 from .._utils._errors import InputError
 from . import _charts, _choices
@@ -20,9 +20,6 @@ from ._choices import NOUNS
 from ._colors import BLUE, GREY, ORANGE, PALE, dot
 from ._keys import legend
 from ._text import probability, shorten, small_number, wrap
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 
 def autocorr(
@@ -39,7 +36,8 @@ def autocorr(
 ) -> Drawn:
     """Rank signatures, obs columns or proteins by C′, with their FDR.
 
-    A tick on each signature's bar shows the C′ that 5% of random signatures of its shape pass.
+    A tick on each signature's bar shows the C′ that 5% of random signatures of its size and sign
+    balance pass.
     Categorical obs columns have Cramér's V instead of C′.
 
     Parameters

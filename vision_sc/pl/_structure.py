@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 from matplotlib.patches import Rectangle
 
 from .. import get
-from .._inputs._results import Kind
+from .._store._registry import Kind
 from .._utils import _arguments
 from .._utils._errors import InputError, NotFoundError
 from . import _charts, _choices
 from ._canvas import Canvas, Drawn
 from ._text import shorten
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 
 def modules(

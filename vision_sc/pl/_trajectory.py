@@ -3,31 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap
 from matplotlib.patheffects import withStroke
 
-from .. import _store, get
+from .. import get
 from .._core.graph import geodesic
 from .._inputs import _models
+from .._store._keys import TRAJECTORY
 from .._utils import _arguments, _names
 from .._utils._errors import InputError
 from ..get._layouts import TrajectoryMethod, trajectory_layout
+from ..get._values import ValueKind
 from . import _choices, _colors
 from ._canvas import PANEL, Canvas, Drawn
 from ._cells import draw_cells
 from ._keys import legend
 from ._text import plain, shorten, unit, wrap
-
-if TYPE_CHECKING:
-    from anndata import AnnData
-
-    from ..get._values import ValueKind
 
 #: More milestones or branches than this go unnamed.
 _MAX_NAMES = 40
@@ -40,7 +37,7 @@ def trajectory(
     *,
     kind: ValueKind | None = None,
     layout: TrajectoryMethod = "auto",
-    neighbors_key: str = _store.TRAJECTORY,
+    neighbors_key: str = TRAJECTORY,
     jitter: float = 1.0,
     rng: int | np.random.Generator | None = 0,
     cmap: str | Colormap | None = None,
@@ -123,7 +120,7 @@ def trend(
     names: str | Sequence[str] | None = None,
     *,
     kind: ValueKind | None = None,
-    neighbors_key: str = _store.TRAJECTORY,
+    neighbors_key: str = TRAJECTORY,
     n_bins: int = 15,
     ncols: int = 3,
     ax: Axes | Sequence[Axes] | None = None,

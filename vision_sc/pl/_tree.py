@@ -3,27 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
-from .. import _store, get
+from .. import get
+from .._store._keys import TREE
 from .._utils import _arguments
 from .._utils._errors import TooLargeError
 from ..get._layouts import tree_layout
+from ..get._values import ValueKind
 from . import _colors
 from ._canvas import PANEL, Canvas, Drawn
 from ._cells import RASTER_FROM, draw_cells
 from ._text import plain, shorten
-
-if TYPE_CHECKING:
-    from anndata import AnnData
-
-    from ..get._values import ValueKind
 
 #: In ems: the width of a strip, and the height of a colour bar.
 _STRIP, _BAR = 1.8, 5.0
@@ -35,7 +33,7 @@ def tree(
     color: str | Sequence[str] = (),
     *,
     kind: ValueKind | None = None,
-    neighbors_key: str = _store.TREE,
+    neighbors_key: str = TREE,
     cmap: str | Colormap | None = None,
     vmin: float | str | None = None,
     vmax: float | str | None = None,

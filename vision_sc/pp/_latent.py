@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
-from .. import _store
+import numpy as np
+from anndata import AnnData
+from numpy.typing import NDArray
+
 from .._core.expression.pca import pca, variable_genes
-from .._inputs import _expression, _matrices
+from .._inputs import _matrix, _spaces
+from .._store import _editing, _keys, _records, _registry
 from .._utils import _arguments
 from .._utils._errors import InputError
 from .._utils._settings import logger
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 
 def latent(
@@ -23,7 +24,7 @@ def latent(
     n_mads: float = 2.0,
     layer: str | None = None,
     use_raw: bool | None = None,
-    transform: _expression.Transform = "auto",
+    transform: _matrix.Transform = "auto",
     n_jobs: int | None = None,
     copy: bool = False,
 ) -> AnnData | None:
@@ -51,9 +52,9 @@ def latent(
     >>> adata.obsm["X_vision_pca"].shape
     (400, 30)
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         _arguments.count(n_comps, "n_comps")
-        expression = _matrices.choose(adata, layer=layer, use_raw=use_raw, transform=transform)
+        expression = _matrix.choose(adata, layer=layer, use_raw=use_raw, transform=transform)
         matrix = expression.matrix
         genes = variable_genes(
             matrix, min_detected=min_detected, n_mads=n_mads, at_least=max(100, n_comps)
@@ -61,8 +62,21 @@ def latent(
         if len(genes) < 2:
             raise InputError(f"Fewer than 2 genes vary in {expression.name}. Check the matrix.")
         n_comps = min(n_comps, len(genes), adata.n_obs - 1)
-        _store.set_obsm(adata, _store.LATENT, pca(matrix, genes, n_comps))
+        _editing.set_obsm(adata, _keys.LATENT, pca(matrix, genes, n_comps))
         params = {"min_detected": min_detected, "n_mads": n_mads}
-        _store.write(adata, "latent", params | {"genes": expression.var.index[genes]})
-        logger.info(f"Wrote obsm[{_store.LATENT!r}]: {n_comps} components of {len(genes):,} genes.")
+        _records.write(adata, _registry.LATENT, params | {"genes": expression.var.index[genes]})
+        logger.info(f"Wrote obsm[{_keys.LATENT!r}]: {n_comps} components of {len(genes):,} genes.")
     return adata if copy else None
+
+
+def space(
+    adata: AnnData, use_rep: str | None, n_pcs: int | None, **matrix: Any
+) -> tuple[str, int | None, NDArray[np.floating]]:
+    """Return a latent space's key, dimensions and coordinates. Builds one if there is none."""
+    if use_rep is None:
+        use_rep, usual = _spaces.default_latent(adata)
+        n_pcs = usual if n_pcs is None else n_pcs
+    if use_rep is None:
+        latent(adata, **matrix)
+    key = _spaces.key_of(adata, use_rep or _keys.LATENT)
+    return key, n_pcs, _spaces.coordinates(adata, key, n_pcs)

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from anndata import AnnData
 
-from .. import _store
 from .._core.graph.neighbors import as_graph, nearest
-from .._inputs import _graphs, _spaces
+from .._store import _editing, _keys, _records
 from .._utils import _arguments
 from .._utils._settings import logger
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from . import _graphs
+from ._latent import space
 
 
 def neighbors(
@@ -22,7 +19,7 @@ def neighbors(
     use_rep: str | None = None,
     n_pcs: int | None = None,
     n_neighbors: int | None = None,
-    key_added: str = _store.NEIGHBORS,
+    key_added: str = _keys.NEIGHBORS,
     rng: int | np.random.Generator | None = 0,
     n_jobs: int | None = None,
     copy: bool = False,
@@ -56,10 +53,10 @@ def neighbors(
     >>> adata.obsp["vision_neighbors_connectivities"][0].nnz
     20
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         k, seed = _graphs.choose_k(n_neighbors, adata.n_obs), _arguments.seed(rng)
-        params: _store.Record = {"default_space": use_rep is None and n_pcs is None}
-        use_rep, n_pcs, points = _spaces.latent(adata, use_rep, n_pcs)
+        params: _records.Record = {"default_space": use_rep is None and n_pcs is None}
+        use_rep, n_pcs, points = space(adata, use_rep, n_pcs)
         logger.info(f"Finding neighbours in {points.shape[1]} dimensions of obsm[{use_rep!r}].")
         distances = as_graph(*nearest(points, k, np.random.default_rng(seed)))
         params |= {"use_rep": use_rep, "metric": "euclidean"} | ({"n_pcs": n_pcs} if n_pcs else {})

@@ -11,15 +11,18 @@ from anndata import AnnData
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from .. import _store, get
+from .. import get
 from .._core.expression import pools as core
 from .._core.graph import clusters
 from .._core.stats.basic import group_means
-from .._inputs import _expression, _matrices, _obs, _proteins, _spaces
+from .._inputs import _matrix, _obs, _proteins, _spaces
+from .._store import _editing, _keys, _records, _registry
+from .._types import _variables
 from .._utils import _arguments, _arrays, _names
 from .._utils._errors import InputError, NotFoundError, StaleError
 from .._utils._settings import logger
-from ._latent import latent
+from ._latent import space
+from ._proteins import keep
 
 #: A column with more labels than this gives the share of each pool's majority label only.
 _MAX_SHARES = 50
@@ -37,7 +40,7 @@ def micropool(
     proteins: str | AnnData | None = None,
     layer: str | None = None,
     use_raw: bool | None = None,
-    transform: _expression.Transform = "auto",
+    transform: _matrix.Transform = "auto",
     rng: int | np.random.Generator | None = 0,
     n_jobs: int | None = None,
 ) -> AnnData:
@@ -80,7 +83,7 @@ def micropool(
     >>> int(pooled.obs["vision_pool_size"].max()), int(pooled.obs["vision_pool_size"].sum())
     (5, 400)
     """
-    with _store.editing(adata, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, n_jobs=n_jobs) as adata:
         _arguments.count(cells_per_pool, "cells_per_pool")
         within = _arguments.listed(within)
         batches = [_obs.labels(adata, name, "within").codes for name in within]
@@ -89,23 +92,21 @@ def micropool(
         if batches and pools is not None:
             raise InputError("within= shapes the pools that are made here. Drop it, or pools=.")
         matrix: dict[str, Any] = {"layer": layer, "use_raw": use_raw, "transform": transform}
-        expression = _matrices.choose(adata, **matrix)
+        expression = _matrix.choose(adata, **matrix)
         if expression.kind == "scaled":
             raise InputError("Scaled values cannot be averaged before the logarithm. Name a layer.")
-        _proteins.store(adata, proteins)
+        keep(adata, proteins)
 
         if pools is None:
-            if use_rep is None and _spaces.default_latent(adata)[0] is None:
-                latent(adata, **matrix)
-            points = _spaces.latent(adata, use_rep, n_pcs)[2]
+            points = space(adata, use_rep, n_pcs, **matrix)[2]
             labels = _partition(points, batches, cells_per_pool, _arguments.seed(rng))
         else:
             labels = _given(adata, pools)
         pooled = _average(adata, expression, labels, as_labels)
-        _store.set_obs(adata, "pools", {_store.POOL: labels})
+        _editing.set_obs(adata, "pools", {_keys.POOL: labels})
         identity = {"identity": _arrays.digest(labels.astype(object))}
-        _store.write(adata, "pooled", identity)
-        _store.write(pooled, "pools", identity)
+        _records.write(adata, _registry.POOLED, identity)
+        _records.write(pooled, _registry.POOLS, identity)
         logger.info(f"Merged {adata.n_obs:,} cells into {pooled.n_obs:,} pools.")
     return pooled
 
@@ -135,11 +136,11 @@ def unpool(
     >>> vs.pp.unpool(adata, pooled).shape
     (400, 40)
     """
-    record = _store.find(pooled, "pools")
-    if record is None or _store.POOL not in adata.obs:
+    record = _records.find(pooled, _registry.POOLS)
+    if record is None or _keys.POOL not in adata.obs:
         raise NotFoundError("Give the cells first, then the pools from vs.pp.micropool(adata).")
-    labels = pd.Categorical(adata.obs[_store.POOL])
-    if (_store.find(adata, "pooled") or record)["identity"] != record["identity"]:
+    labels = pd.Categorical(adata.obs[_keys.POOL])
+    if (_records.find(adata, _registry.POOLED) or record)["identity"] != record["identity"]:
         raise StaleError("The cells were pooled again after these pools were made. Use the last.")
     if names is None:
         table = get.scores(pooled)
@@ -174,9 +175,9 @@ def _given(adata: AnnData, given: Any) -> pd.Categorical:
 
 def _average(
     adata: AnnData,
-    expression: _expression.Expression,
+    expression: _matrix.Expression,
     labels: pd.Categorical,
-    as_labels: Mapping[str, _obs.Categorical],
+    as_labels: Mapping[str, _variables.Categorical],
 ) -> AnnData:
     pool, index = labels.codes.astype(np.int32), pd.Index(labels.categories)
     base = adata.uns.get("log1p", {}).get("base") if expression.transform == "none" else None
@@ -188,22 +189,22 @@ def _average(
     )
     shares: dict[str, NDArray[np.float32]] = {}
     for variable in ({v.name: v for v in _obs.select(adata, None)} | {**as_labels}).values():
-        if isinstance(variable, _obs.Numeric):
+        if isinstance(variable, _variables.Numeric):
             pooled.obs[variable.name] = group_means(variable.values[:, None], pool)[:, 0]
-        elif isinstance(variable, _obs.Categorical):
+        elif isinstance(variable, _variables.Categorical):
             pooled.obs[variable.name], more = _majority(variable, pool)
             shares |= more
             colours = adata.uns.get(f"{variable.name}_colors", ())
             if len(colours) == len(variable.labels):
                 pooled.uns[f"{variable.name}_colors"] = colours
-        elif variable.reason == _obs.CONSTANT:
+        elif variable.reason == _variables.CONSTANT:
             pooled.obs[variable.name] = _obs.series(adata, variable.name).dropna().iloc[0]
     shares = {name: values for name, values in shares.items() if name not in pooled.obs}
-    _store.set_obs(
-        pooled, "pooling", {_store.POOL_SIZE: np.bincount(pool).astype(np.int32)} | shares
+    _editing.set_obs(
+        pooled, "pooling", {_keys.POOL_SIZE: np.bincount(pool).astype(np.int32)} | shares
     )
 
-    for key in set(adata.obsm) - {_store.SCORES}:
+    for key in set(adata.obsm) - {_keys.SCORES}:
         values = _arrays.in_memory(adata.obsm[key])
         if (
             not sparse.issparse(values)
@@ -216,20 +217,19 @@ def _average(
                 pd.DataFrame(averaged, index, values.columns) if is_table else averaged
             )
     use_rep, n_pcs = _spaces.default_latent(adata)
-    if (
-        "neighbors" in adata.uns and use_rep is not None
-    ):  # keeps the user's latent space the default
+    if "neighbors" in adata.uns and use_rep is not None:  # the user's space stays the default
         params = {"use_rep": use_rep} | ({"n_pcs": n_pcs} if n_pcs else {})
         pooled.uns["neighbors"] = {"params": params}
     if _proteins.exist(adata):
-        _store.write(pooled, "proteins", _store.records(adata, "proteins")[-1])
+        _records.write(pooled, _registry.PROTEINS, {"names": _proteins.table(adata).columns})
+        keep(pooled, None)
         spread = core.coherence(_proteins.table(adata).to_numpy(np.float64), pool)
-        _store.set_obsm(pooled, _store.COHERENCE, spread)
+        _editing.set_obsm(pooled, _keys.COHERENCE, spread)
     return pooled
 
 
 def _majority(
-    column: _obs.Categorical, pool: NDArray[np.int32]
+    column: _variables.Categorical, pool: NDArray[np.int32]
 ) -> tuple[pd.Categorical, dict[str, NDArray[np.float32]]]:
     """Return each pool's commonest label, and columns of shares."""
     present, shape = column.present, (pool.max() + 1, len(column.labels))

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
-from .. import _store
 from .._core.graph import geodesic
-from .._inputs import _graphs, _models
+from .._inputs import _models
+from .._store import _editing, _keys, _records, _registry
 from .._types._trajectory import Trajectory
 from .._utils import _arguments
 from .._utils._errors import InputError, not_found
 from .._utils._settings import logger
 from ..io._trajectories._read import Source, read_trajectory
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from . import _graphs
 
 
 def trajectory(
@@ -26,7 +25,7 @@ def trajectory(
     trajectory: Source | None = None,
     *,
     n_neighbors: int | None = None,
-    key_added: str = _store.TRAJECTORY,
+    key_added: str = _keys.TRAJECTORY,
     rng: int | np.random.Generator | None = 0,
     n_jobs: int | None = None,
     copy: bool = False,
@@ -35,7 +34,7 @@ def trajectory(
 
     Distance is dynverse's geodesic (see :doc:`/trajectories`), and weights are those of
     :func:`~vision_sc.pp.neighbors`. Cells are matched by name. Those that are not on the
-    trajectory get no neighbours, and sit out of every test on this graph.
+    trajectory get no neighbours, and are excluded from every test on this graph.
 
     Writes the graph as :func:`~vision_sc.pp.neighbors` does, the model into ``uns["vision"]``,
     each cell's edge into ``obs[key_added + "_edge"]``, and how far along that edge it is, from 0
@@ -63,13 +62,19 @@ def trajectory(
     >>> adata.obsp["vision_trajectory_connectivities"][0].nnz
     20
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         if trajectory is not None:
-            _models.put_trajectory(adata, key_added, _read(adata, trajectory))
+            model = _read(adata, trajectory)
+            _models.check_overlap(adata, model.cells, "trajectory")
+            record = {"milestones": model.milestones, "names": model.cells, "region": model.region}
+            record |= model.network._asdict() | model.positions._asdict()
+            _records.write(adata, _registry.TRAJECTORIES, record, key_added)
         model, positions = _models.trajectory(adata, key_added)
         main = positions.main()
         n_on = len(main.cell)
-        logger.info(f"{n_on:,} cells are on the trajectory, and {adata.n_obs - n_on:,} sit out.")
+        logger.info(
+            f"{n_on:,} cells are on the trajectory, and {adata.n_obs - n_on:,} are excluded."
+        )
         k, seed = _graphs.choose_k(n_neighbors, n_on), _arguments.seed(rng)
         distances = geodesic.nearest(
             model.network, positions, adata.n_obs, k, np.random.default_rng(seed)
@@ -79,7 +84,7 @@ def trajectory(
         _graphs.put(
             adata, key_added, distances, kind="trajectory", n_neighbors=n_neighbors, seed=seed
         )
-        _store.set_obs(adata, key_added, _columns(model, main, adata.n_obs, key_added))
+        _editing.set_obs(adata, key_added, _columns(model, main, adata.n_obs, key_added))
     return adata if copy else None
 
 
@@ -87,7 +92,7 @@ def _read(adata: AnnData, source: Source) -> Trajectory:
     if isinstance(source, str) and source in adata.obs.columns:
         return read_trajectory(adata, pseudotime=source)
     if isinstance(source, str) and source.isidentifier() and not Path(source).exists():
-        theirs = adata.obs.columns.drop(_store.own_columns(adata))
+        theirs = adata.obs.columns.drop(_editing.own_columns(adata))
         raise not_found("folder or obs column", source, theirs)
     return read_trajectory(source)
 

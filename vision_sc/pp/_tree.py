@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 from os import PathLike
-from typing import TYPE_CHECKING
 
 import numpy as np
+from anndata import AnnData
 
-from .. import _store
 from .._core.graph import lineage
-from .._inputs import _graphs, _models
+from .._inputs import _models
+from .._store import _editing, _keys, _records, _registry
 from .._utils import _arguments
+from .._utils._errors import InputError
 from .._utils._settings import logger
 from ..io._trajectories._newick import read_newick
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from . import _graphs
 
 
 def tree(
     adata: AnnData,
     newick: str | PathLike[str] | None = None,
     *,
-    branch_lengths: bool = True,
+    branch_lengths: bool | None = None,
     n_neighbors: int | None = None,
-    key_added: str = _store.TREE,
+    key_added: str = _keys.TREE,
     rng: int | np.random.Generator | None = 0,
     n_jobs: int | None = None,
     copy: bool = False,
@@ -33,7 +32,7 @@ def tree(
 
     Distance is the length of the path between two leaves, and weights are those of
     :func:`~vision_sc.pp.neighbors`. Leaves are matched to cells by name. Cells that are not on the
-    tree get no neighbours, and sit out of every test on this graph.
+    tree get no neighbours, and are excluded from every test on this graph.
 
     Writes the graph as :func:`~vision_sc.pp.neighbors` does, and the tree into ``uns["vision"]``.
     A new tree removes the plasticity scores of the one it replaces.
@@ -44,7 +43,8 @@ def tree(
         A Newick string, or the path of a Newick file, which may be gzipped. By default, the tree
         already stored under `key_added`.
     branch_lengths
-        Whether to read the lengths in `newick`. Without them, each branch counts as 1.
+        Whether to use the branches' lengths. Without them, each counts as 1. By default a new tree
+        has them, and a stored one keeps the last choice.
     n_neighbors
         By default ⌈√N⌉ for the N cells on the tree.
     key_added
@@ -62,13 +62,22 @@ def tree(
     >>> adata.obsp["vision_tree_distances"].toarray()[0].tolist()
     [0.0, 3.0, 4.0, 0.0, 0.0]
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         if newick is not None:
-            _models.put_tree(adata, key_added, *read_newick(newick, branch_lengths=branch_lengths))
-            _store.set_obs(adata, _models.plasticity_owner(key_added), {})
+            model, names = read_newick(newick, branch_lengths=branch_lengths is not False)
+            _models.check_overlap(adata, names, "tree")
+            record = {"names": names, "has_lengths": branch_lengths is not False} | model._asdict()
+            _editing.set_obs(adata, _models.plasticity_owner(key_added), {})
+        else:
+            record = _models.stored(adata, _registry.TREES, key_added, "tree")
+        if branch_lengths and not record.get("has_lengths", True):
+            raise InputError("The stored tree was read without its lengths. Pass it again.")
+        if branch_lengths is not None:
+            record["branch_lengths"] = branch_lengths
+        _records.write(adata, _registry.TREES, record, key_added)
         model = _models.tree(adata, key_added)
         n_on = int((model.cell >= 0).sum())
-        logger.info(f"{n_on:,} cells are on the tree, and {adata.n_obs - n_on:,} sit out.")
+        logger.info(f"{n_on:,} cells are on the tree, and {adata.n_obs - n_on:,} are excluded.")
         k, seed = _graphs.choose_k(n_neighbors, n_on), _arguments.seed(rng)
         distances = lineage.nearest(model, adata.n_obs, k, np.random.default_rng(seed))
         _graphs.put(adata, key_added, distances, kind="tree", n_neighbors=n_neighbors, seed=seed)

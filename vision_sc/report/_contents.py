@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _store
-from .._core.stats import scan
-from .._inputs._obs import Categorical, Numeric
+from .. import get
+from .._types._variables import Categorical, Numeric
 from .._utils import _arrays, _parallel
 from . import _codec, _maps, _results
 from ._chunks import Chunks, Json, deflated, frame, raw
@@ -27,14 +26,14 @@ _DENSE_PER_CHUNK, _SPARSE_PER_CHUNK = 2**19, 2**17
 _SCORE_TOLERANCE, _AXIS_TOLERANCE = 2e-4, 1e-4
 #: The share of a size limit that scores may take, when genes need room too.
 _SCORES_SHARE = 0.7
-#: The stored fields that the methods panel lists, by section.
-_PARAMETERS = {
-    "signatures": ("Scores", "layer use_raw transform depth gene_symbols min_genes min_detected"),
-    "latent": ("Latent space", "min_detected n_mads"),
-    "graphs": ("Neighbours", "use_rep n_pcs metric k seed"),
-    "autocorr_signatures": ("Test of signatures", "n_null seed"),
-    "modules": ("Modules", "max_fdr min_c_prime"),
-    "audit": ("Audit", "n_null seed"),
+#: What the methods panel calls each step, by its name and kind.
+_STEPS = {
+    ("signatures", ""): "Scores",
+    ("latent", ""): "Latent space",
+    ("graphs", ""): "Neighbours",
+    ("autocorr", "signatures"): "Test of signatures",
+    ("modules", ""): "Modules",
+    ("audit", ""): "Audit",
 }
 
 
@@ -103,8 +102,7 @@ def _dense(
 def _signatures(shared: Shared, chunks: Chunks, limit: float) -> Json:
     def rows(span: slice) -> Any:
         assert shared.scores is not None
-        which = shared.scores.library.columns(shared.signatures[span])
-        return scan.columns(shared.scores.values, which)
+        return shared.scores.rows(shared.scores.library.columns(shared.signatures[span]))
 
     # Ranks are evenly spread, so compressing them would cost time and gain little.
     return _dense(chunks, shared.adata.n_obs, shared.signatures, rows, _SCORE_TOLERANCE, raw, limit)
@@ -144,10 +142,8 @@ def _left_out(shelves: Json) -> list[str]:
 
 def _parameters(shared: Shared) -> Json:
     rows = []
-    for section, (step, fields) in _PARAMETERS.items():
-        for record in _store.records(shared.adata, section):
-            key = record["key"][0]
-            label = f"{step}: {_results.graph_label(key).lower()}" if key else step
-            given = [name for name in fields.split() if str(record.get(name, ""))]
-            rows += [(label, name, str(record[name])) for name in given]
+    for step, kind, key, name, value in get.parameters(shared.adata).itertuples(index=False):
+        if title := _STEPS.get((step, kind)):
+            label = f"{title}: {_results.graph_label(key).lower()}" if key else title
+            rows.append((label, name, str(value)))
     return frame(pd.DataFrame(rows, columns=["step", "name", "value"]))

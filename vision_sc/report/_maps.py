@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from .. import _store, get
-from .._inputs import _models, _results, _spaces
+from .. import get
+from .._inputs import _spaces
+from .._store._registry import KINDS
 from ..get import _layouts
 from ._chunks import Chunks, Json, plain
 from ._shared import Shared
@@ -18,7 +18,7 @@ _NAMES = {"umap": "UMAP", "tsne": "t-SNE", "pca": "PCA", "vision_pca": "PCA"}
 
 def latent_space(shared: Shared) -> tuple[str | None, list[str]]:
     """Return the obsm key and the names of the components that were correlated, if any were."""
-    for kind in _results.KINDS:
+    for kind in KINDS:
         if shared.has("components", kind):
             table = get.components(shared.adata, kind)
             if table.attrs["use_rep"] in shared.adata.obsm:
@@ -51,7 +51,7 @@ def maps(shared: Shared, chunks: Chunks) -> tuple[list[Json], dict[str, Any]]:
     if latent is not None and found and latent not in _spaces.maps(adata)[:1]:
         found.append(found.pop(0))
 
-    for name, layout, equal in _model_layouts(shared):
+    for name, layout, equal in _layouts.stored(adata):
         places = zip(map(plain, layout.label_positions), layout.labels, strict=True)
         guide = {
             "segments": [plain(segment) for segment in layout.segments.reshape(-1, 4)],
@@ -60,16 +60,3 @@ def maps(shared: Shared, chunks: Chunks) -> tuple[list[Json], dict[str, Any]]:
         names = [f"{name} x", f"{name} y"]
         add(name, layout.cells, names, equal=equal, guide=chunks.add_json(guide))
     return found, axes
-
-
-def _model_layouts(shared: Shared) -> Iterator[tuple[str, _layouts.Layout, bool]]:
-    adata = shared.adata
-    for record in _store.records(adata, _models.TRAJECTORIES):
-        key = record["key"][0]
-        name = "Trajectory" if key == _store.TRAJECTORY else key
-        yield name, _layouts.trajectory_layout(adata, key=key), True
-    for record in _store.records(adata, _models.TREES):
-        key = record["key"][0]
-        name = "Tree" if key == _store.TREE else key
-        yield name, _layouts.tree_layout(adata, key=key), True
-        yield f"{name}, flat", _layouts.tree_layout(adata, key=key, method="rectangular"), False

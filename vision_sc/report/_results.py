@@ -8,19 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _store, get
-from .._inputs import _results
-from .._inputs._obs import Categorical
-from .._inputs._results import KINDS
+from .. import get
+from .._store import _keys
+from .._store._registry import KINDS
+from .._types._variables import Categorical
 from .._utils import _parallel
+from ..get._library import member_importance
 from ._chunks import Chunks, Json, deflated, frame, plain, to_json
 from ._maps import latent_space
 from ._shared import Shared
 
 _GRAPHS = {
-    _store.NEIGHBORS: "Latent space",
-    _store.TRAJECTORY: "Trajectory",
-    _store.TREE: "Lineage tree",
+    _keys.NEIGHBORS: "Latent space",
+    _keys.TRAJECTORY: "Trajectory",
+    _keys.TREE: "Lineage tree",
 }
 _MEASURES = ["auroc", "fdr", "fdr_random", "cramers_v"]
 _SIGNATURES_PER_CHUNK = 100
@@ -78,9 +79,9 @@ def components(shared: Shared, chunks: Chunks) -> Json:
 def comparisons(shared: Shared) -> list[Json]:
     """Return the comparisons between conditions whose columns are all shared."""
     return [
-        {"condition": r["key"][0], "sample": r["sample"], "within": r["within"] or None}
-        for r in _store.records(shared.adata, "compare")
-        if set(r["obs_columns"]) <= set(shared.obs)
+        {"condition": columns[0], "sample": columns[1], "within": [*columns, None][2]}
+        for columns in shared.results.query("analysis == 'compare'")["obs_columns"]
+        if set(columns) <= set(shared.obs)
     ]
 
 
@@ -95,7 +96,7 @@ def facts(shared: Shared, chunks: Chunks) -> Json:
     places = pd.Index(shared.genes).get_indexer(library.column[library.gene[library.is_member]])
     signs, ends = library.sign[library.is_member], np.cumsum(library.sets.sizes)
     starts = ends - library.sets.sizes
-    importance = _store.find(adata, "importance")
+    importance = member_importance(adata) if shared.has("importance") else None
     audits = {key: _audit(shared, key) for key in shared.graphs if shared.has("audit", key=key)}
     compared = []
     for comparison in comparisons(shared):
@@ -111,7 +112,7 @@ def facts(shared: Shared, chunks: Chunks) -> Json:
             **described[name],
             "genes": places[entries].tolist(),
             "signs": signs[entries].tolist(),
-            "importance": importance and plain(importance["values"][entries]),
+            "importance": None if importance is None else plain(importance[entries]),
             "audits": {key: _row(t, name) for key, t in audits.items() if name in t.index},
             "comparisons": [
                 {column: plain(values[rows[name]]) for column, values in columns.items()}
@@ -135,7 +136,8 @@ def unused(shared: Shared) -> Json:
 def _audit(shared: Shared, key: str) -> pd.DataFrame:
     """Return an audit without a word on the columns and genes that are not shared."""
     table = get.audit(shared.adata, neighbors_key=key)
-    for column in _results.on_graph(shared.adata, "audit", key)["obs_columns"]:
+    audits = shared.results.query("analysis == 'audit'").set_index("key")
+    for column in audits.loc[key, "obs_columns"]:
         if column not in shared.obs:
             table = table.drop(columns=[f"c_prime_within_{column}", f"pval_within_{column}"])
             flags = [

@@ -12,15 +12,14 @@ from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from anndata import AnnData
 
 from .._utils._errors import InputError, MissingFileError
 from .._utils._settings import logger
 from ._page import INDEX, Report
 from ._write import write
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 _HOST = "127.0.0.1"
 

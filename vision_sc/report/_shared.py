@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
-from .. import _store, get
-from .._inputs import _obs, _proteins, _results, _scores, _shown_genes
-from .._inputs._expression import Expression
-from .._inputs._obs import Categorical, Numeric, Skipped
+from .. import get
+from .._inputs import _obs, _proteins
+from .._inputs._matrix import Expression
+from .._types._variables import Categorical, Numeric, Skipped
 from .._utils import _arguments, _names
-from .._utils._errors import InputError, NotFoundError
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from .._utils._errors import InputError, NotFoundError, StaleError
+from ..get._expression import find_genes
+from ..get._library import Scores, all_scores, check_matrix
+from ..get._results import tested_graphs
 
 Names = str | Iterable[str] | None
 
@@ -30,7 +30,7 @@ class Shared:
     results: pd.DataFrame
     #: The graphs that were tested, the latest first.
     graphs: list[str]
-    scores: _scores.Scores | None
+    scores: Scores | None
     #: Strongest first, so that the weakest are the ones left out for size.
     signatures: pd.Index
     obs: dict[str, Numeric | Categorical]
@@ -53,21 +53,19 @@ class Shared:
 def choose(adata: AnnData, obs: Names, genes: Names) -> Shared:
     """Check the arguments and the results, before anything is written."""
     results = get.results(adata)
-    if results.empty and not _scores.exist(adata):
+    if not results["current"].all():
+        raise StaleError(results.query("not current")["reason"].iloc[0])
+    scores, graphs = all_scores(adata), tested_graphs(adata)
+    if results.empty and scores is None:
         raise NotFoundError("There is nothing to report. Run vs.tl.analyze(adata, ...) first.")
-    for *_, stale in _results.listing(adata):
-        if stale:
-            raise stale
+    check_matrix(adata)
 
-    graphs = [key for key in reversed(_results.tested_graphs(adata)) if key in set(results["key"])]
-    scores = _scores.stored(adata) if _scores.exist(adata) else None
     signatures = pd.Index([]) if scores is None else scores.library.scored
-    for key in graphs:
-        if _store.find(adata, "autocorr_signatures", key):
-            signatures = get.autocorr(adata, neighbors_key=key).index
-            break
+    ranked = set(results.query("analysis == 'autocorr' and kind == 'signatures'")["key"])
+    if key := next((key for key in graphs if key in ranked), None):
+        signatures = get.autocorr(adata, neighbors_key=key).index
     proteins = _proteins.table(adata) if _proteins.exist(adata) else pd.DataFrame()
-    columns = _choose_obs(adata, obs)
+    columns = _choose_obs(adata, results, obs)
     expression, chosen = _choose_genes(adata, genes, scores, signatures)
     shared = Shared(
         adata, results, graphs, scores, signatures, columns, proteins, expression, chosen
@@ -77,14 +75,15 @@ def choose(adata: AnnData, obs: Names, genes: Names) -> Shared:
     return shared
 
 
-def _choose_obs(adata: AnnData, wanted: Names) -> dict[str, Numeric | Categorical]:
-    records = {section: _store.records(adata, section) for section in _store.sections(adata)}
-    labels = [c for some in records.values() for r in some for c in r.get("obs_columns", ())]
-    tested = [name for record in records.get("autocorr_obs", ()) for name in record["names"]]
-    present = set(map(str, adata.obs.columns))
+def _choose_obs(
+    adata: AnnData, results: pd.DataFrame, wanted: Names
+) -> dict[str, Numeric | Categorical]:
+    labels = list(results["obs_columns"].explode().dropna())
+    graphs = results.query("analysis == 'autocorr' and kind == 'obs'")["key"]
+    names = {name for key in graphs for name in get.autocorr(adata, "obs", neighbors_key=key).index}
+    tested = [name for name in map(str, adata.obs.columns) if name in names]
     columns: dict[str, Numeric | Categorical] = {}
-    analysed = [name for name in [*tested, *labels] if name in present]
-    for name in _arguments.listed(analysed if wanted is None else wanted):
+    for name in _arguments.listed([*tested, *labels] if wanted is None else wanted):
         read = _obs.labels(adata, name, "obs") if name in labels else None
         variable = read or _obs.variable(adata, name)
         if not isinstance(variable, Skipped):
@@ -95,12 +94,12 @@ def _choose_obs(adata: AnnData, wanted: Names) -> dict[str, Numeric | Categorica
 
 
 def _choose_genes(
-    adata: AnnData, wanted: Names, scores: _scores.Scores | None, signatures: pd.Index
+    adata: AnnData, wanted: Names, scores: Scores | None, signatures: pd.Index
 ) -> tuple[Expression | None, pd.Series]:
     named = _arguments.listed(wanted)
     if not named and (wanted is not None or (scores is None and adata.X is None)):
         return None, pd.Series([], dtype=np.int64)
-    expression, _, labels, columns = _shown_genes.find(adata, named)
+    expression, _, labels, columns = find_genes(adata, named)
     if not named:
         columns = np.arange(len(labels))
     if not named and scores is not None:

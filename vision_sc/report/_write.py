@@ -8,16 +8,14 @@ import shutil
 from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from anndata import AnnData
 
 from .._utils import _arguments, _call_cache, _files, _parallel
 from .._utils._errors import InputError
 from .._utils._settings import logger
 from . import _contents, _page, _shared
 from ._chunks import Chunks, Json
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 #: The default size of a single file, in megabytes.
 _FILE_SIZE = 100

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
-from .. import _store, get, pp, tl
+from .. import get, pp, tl
 from .._core.graph import clusters, embeddings
-from .._inputs import _expression, _graphs, _obs, _proteins, _results, _spaces
+from .._inputs import _graphs, _matrix, _obs, _results, _spaces
+from .._store import _editing, _keys, _records
 from .._utils import _arguments, _arrays
 from .._utils._errors import InputError
 from .._utils._settings import logger
 from ..io._signatures._read import SignatureSource, read_signatures
+from ..pp._graphs import choose_k
+from ..pp._latent import space
+from . import _prepare
 from ._random import RandomSignatures, check_n_null
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 Embedding = Literal["auto", "umap", "tsne", "none"]
 
@@ -33,7 +35,7 @@ def analyze(
     *,
     layer: str | None = None,
     use_raw: bool | None = None,
-    transform: _expression.Transform = "auto",
+    transform: _matrix.Transform = "auto",
     gene_symbols: str | None = None,
     min_genes: int = 5,
     min_detected: float = 0.001,
@@ -91,7 +93,7 @@ def analyze(
     >>> vs.get.autocorr(adata).index[0].startswith("PROGRAM")
     True
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         # Whatever can be wrong with the arguments shows before the first long step.
         check_n_null(n_null)
         _arguments.choice(embedding, "embedding", Embedding)
@@ -103,17 +105,17 @@ def analyze(
         _obs.groupings(adata, groupby)
         for name in within or ():
             _obs.labels(adata, name, "within")
-        _graphs.choose_k(n_neighbors, adata.n_obs)
-        _proteins.store(adata, proteins)
-        if space := use_rep or _spaces.default_latent(adata)[0]:
-            _spaces.coordinates(adata, space, n_pcs)
-        keys = [_store.NEIGHBORS]
+        choose_k(n_neighbors, adata.n_obs)
+        _prepare.variables(adata, [], proteins)
+        if given := use_rep or _spaces.default_latent(adata)[0]:
+            _spaces.coordinates(adata, given, n_pcs)
+        keys = [_keys.NEIGHBORS]
         if trajectory is not None:
             pp.trajectory(adata, trajectory, n_neighbors=n_neighbors, rng=seed)
-            keys.append(_store.TRAJECTORY)
+            keys.append(_keys.TRAJECTORY)
         if tree is not None:
             pp.tree(adata, tree, n_neighbors=n_neighbors, rng=seed)
-            keys.append(_store.TREE)
+            keys.append(_keys.TREE)
 
         matrix: dict[str, Any] = {"layer": layer, "use_raw": use_raw, "transform": transform}
         if cells_per_pool is not None:
@@ -128,11 +130,8 @@ def analyze(
             matrix = {"transform": "none"}
         matching: dict[str, Any] = {"min_genes": min_genes, "min_detected": min_detected}
         tl.score(adata, library, gene_symbols=gene_symbols, **matching, **matrix)
-        if space is None and _spaces.default_latent(adata)[0] is None:
-            pp.latent(adata, **matrix)
-        if (use_rep, n_pcs, n_neighbors) != (None,) * 3 or not _store.find(
-            adata, "graphs", keys[0]
-        ):
+        space(adata, use_rep, n_pcs, **matrix)
+        if (use_rep, n_pcs, n_neighbors) != (None,) * 3 or not _graphs.recipe(adata, keys[0]):
             pp.neighbors(adata, use_rep=use_rep, n_pcs=n_pcs, n_neighbors=n_neighbors, rng=seed)
         _add_map_and_clusters(adata, embedding, seed, cluster=groupby is None)
         _run_tests(adata, keys, groupby, obs, within, n_null, seed)
@@ -150,17 +149,17 @@ def _columns(adata: AnnData, names: str | Iterable[str] | None) -> list[str] | N
 
 
 def _add_map_and_clusters(adata: AnnData, embedding: str, seed: int, *, cluster: bool) -> None:
-    points = _spaces.latent(adata, *_graphs.space_of_neighbors(adata))[2]
+    points = space(adata, *_graphs.space_of_neighbors(adata))[2]
     if embedding == "auto":
         embedding = "none" if _spaces.maps(adata) else "umap"
     if embedding != "none" and not {embedding, f"X_{embedding}"} & set(adata.obsm):
         logger.info(f"Adding obsm['X_{embedding}'].")
-        _store.set_obsm(adata, f"X_{embedding}", getattr(embeddings, embedding)(points, seed))
+        _editing.set_obsm(adata, f"X_{embedding}", getattr(embeddings, embedding)(points, seed))
     if cluster and not _obs.groupings(adata, None):
         codes = clusters.leiden(points, seed)
         labels = pd.Categorical.from_codes(codes, _arrays.strings(range(codes.max() + 1)))
-        _store.set_obs(adata, "clusters", {_store.CLUSTERS: labels})
-        logger.info(f"No obs column groups the cells, so obs[{_store.CLUSTERS!r}] was added.")
+        _editing.set_obs(adata, "clusters", {_keys.CLUSTERS: labels})
+        logger.info(f"No obs column groups the cells, so obs[{_keys.CLUSTERS!r}] was added.")
 
 
 def _run_tests(
@@ -178,13 +177,11 @@ def _run_tests(
         tl.autocorr(adata, neighbors_key=key, obs=obs, n_null=n_null, rng=seed)
         tl.modules(adata, rng=seed)
         hits = get.autocorr(adata).query("fdr < 0.05").index[:_AUDITED]
-        _store.drop(adata, ["audit"], key)
-        if len(hits):
-            tl.audit(adata, hits, within, rng=seed)
+        tl.audit(adata, hits, within, rng=seed)
     if groupings:
         tl.differential(adata, groupby, obs=obs, n_null=n_null, rng=seed)
     tl.importance(adata)
     tl.components(adata, obs=obs)
     for section, record, stale in list(_results.listing(adata)):
         if stale:
-            _store.drop(adata, [section], tuple(record["key"]))
+            _records.drop(adata, section, tuple(record["key"]))

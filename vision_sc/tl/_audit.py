@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+from anndata import AnnData
 from numpy.typing import NDArray
 
-from .. import _store, get
+from .. import get
 from .._core.scoring import variants as core
 from .._core.scoring.importance import importance
 from .._core.scoring.scores import score_block
@@ -17,16 +17,16 @@ from .._core.stats.basic import correlation
 from .._core.stats.permutation import Shuffles
 from .._core.stats.ranks import as_rankable, rank_rows
 from .._core.stats.scan import Role, Source, columns, rows_of, scan
-from .._inputs import _graphs, _matching, _obs, _results, _scores
+from .._inputs import _genes, _obs, _results
+from .._inputs._matrix import Expression
+from .._store import _editing, _records, _registry
+from .._store._fingerprints import Input
+from .._types import _variables
 from .._utils import _arguments
 from .._utils._errors import InputError
 from .._utils._settings import logger
+from . import _prepare
 from ._random import check_n_null
-
-if TYPE_CHECKING:
-    from anndata import AnnData
-
-    from .._inputs._expression import Expression
 
 _DEPTH_COLUMNS = ("total_counts", "n_counts", "n_umi", "nCount_RNA", "nUMI")
 
@@ -83,19 +83,21 @@ def audit(
     >>> bool(row.c_prime_within_donor < 0.1 < row.c_prime_within_condition)
     True
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         check_n_null(n_null)
         seed, key = _arguments.seed(rng), _results.graph_key(adata, neighbors_key)
         batches = [_obs.labels(adata, name, "within") for name in _arguments.listed(within)]
         if names is None:
             names = get.autocorr(adata, neighbors_key=key).dropna(subset="c_prime").index[:50]
-        scores, expression = _scores.current_with_matrix(adata)
+        scores, expression = _prepare.scores(adata)
         library, matrix = scores.library, expression.matrix
         which = library.columns(names)
         if not len(which):
-            raise InputError("names is empty. Name signatures, or leave it out for the strongest.")
+            nothing = {field: np.empty(0) for field in ("names", *_registry.AUDIT.columns, "flags")}
+            _records.write(adata, _registry.AUDIT, nothing, key)
+            return adata if copy else None
         depth, depth_ranks = _depth(adata, expression, depth)
-        graph = _graphs.resolve(adata, neighbors_key=key)
+        graph = _prepare.graph(adata, neighbors_key=key)
 
         def c_prime(source: Source, n: int = len(which), role: Role = "observed") -> np.ndarray:
             return scan(source, n, cells=graph.cells, graph=graph.folded, role=role).c_prime
@@ -109,7 +111,7 @@ def audit(
         weights = importance(matrix, sets, values.T)
         by_set = [weights[begin:end] for begin, end in zip(sets.begin, sets.end, strict=True)]
         top = np.array([one.argmax() for one in by_set])
-        universe = np.flatnonzero(_matching.usable_genes(expression, library.min_detected))
+        universe = np.flatnonzero(_genes.usable_genes(expression, library.min_detected))
         stream = np.random.default_rng(seed)
         matched = core.matched(sets, universe, matrix.gene_moments()[0], n_null, stream)
         null = c_prime(partial(score_block, matrix, matched), len(matched), "random signatures")
@@ -133,9 +135,9 @@ def audit(
                 for row, one in zip(rows, values, strict=True):
                     row[:] = c_prime(Shuffles(one, parts, [seed]), n_null, "permutations")
             record |= {"c_prime_within": shuffled.mean(axis=-1), "pval_within": pvalues(shuffled)}
-        record |= _obs.depends_on(batches)
-        record["flags"] = _flags(record)
-        _store.write(adata, "audit", record | {"depth": depth, "n_null": n_null, "seed": seed}, key)
+        record["flags"] = _flags(record, [batch.name for batch in batches])
+        record |= {"depth": depth, "n_null": n_null, "seed": seed}
+        _records.write(adata, _registry.AUDIT, record, key, map(Input.column, batches))
         n_flagged = sum(map(bool, record["flags"]))
         logger.info(f"Audited {len(which)} signatures against {depth}; {n_flagged} have a flag.")
     return adata if copy else None
@@ -153,7 +155,7 @@ def _depth(
             [c for c in _DEPTH_COLUMNS if c in adata.obs] if column is None else [column]
         ):
             found = _obs.variable(adata, candidate)
-            if isinstance(found, _obs.Numeric) and found.present.all():
+            if isinstance(found, _variables.Numeric) and found.present.all():
                 name, values = candidate, found.values
                 break
             if column is not None:
@@ -161,7 +163,7 @@ def _depth(
     return name, rank_rows(as_rankable(values)[None])[0]
 
 
-def _flags(record: _store.Record) -> list[str]:
+def _flags(record: _records.Record, batches: list[str]) -> list[str]:
     c_prime, r = record["c_prime"], np.abs(record["depth_correlation"])
     patterned = c_prime > 0.05  # a share of nothing means nothing
 
@@ -174,6 +176,6 @@ def _flags(record: _store.Record) -> list[str]:
         "one gene": halved("c_prime_no_top_gene") | (np.array(record["top_gene_share"]) >= 0.75),
         "like matched random sets": record["pval_matched"] > 0.05,
     }
-    for column, kept in zip(record["obs_columns"], record.get("c_prime_within", ()), strict=True):
+    for column, kept in zip(batches, record.get("c_prime_within", ()), strict=True):
         raised[f"explained by {column}"] = patterned & (kept >= 0.75 * c_prime)
     return ["; ".join(flag for flag in raised if raised[flag][row]) for row in range(len(c_prime))]

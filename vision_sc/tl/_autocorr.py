@@ -4,24 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+from anndata import AnnData
 
-from .. import _store
 from .._core.stats.basic import chi_squared, fdr
 from .._core.stats.labels import neighbour_labels
 from .._core.stats.permutation import autocorrelation
 from .._core.stats.scan import columns, scan
-from .._inputs import _graphs, _obs, _proteins, _scores
-from .._inputs._obs import Categorical, Numeric, Skipped, Variable
+from .._inputs import _graphs, _results, _scores
+from .._store import _editing, _records, _registry
+from .._store._registry import AUTOCORR
+from .._types._variables import Categorical, Numeric, Skipped, Variable
 from .._utils import _arguments, _parallel
 from .._utils._errors import some
 from .._utils._settings import logger
+from . import _prepare
 from ._random import RandomSignatures, check_n_null
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 
 def autocorr(
@@ -75,25 +74,25 @@ def autocorr(
     >>> vs.get.autocorr(adata).index[0].startswith("PROGRAM")
     True
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         check_n_null(n_null)
         seed = _arguments.seed(rng)
-        variables = _proteins.with_obs(adata, obs, proteins)
+        variables = _prepare.variables(adata, obs, proteins)
         random = RandomSignatures.of(adata, n_null, seed) if _scores.exist(adata) else None
-        graph = _graphs.resolve(
+        graph = _prepare.graph(
             adata, use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, obsp=obsp
         )
         if n_out := int((~graph.cells).sum()):
-            logger.info(f"{n_out:,} cells have no neighbours in {graph.key!r}, and sit out.")
+            logger.info(f"{n_out:,} cells have no neighbours in {graph.key!r}, and are excluded.")
 
-        params = {"n_null": n_null, "seed": seed}
+        params = {"test": "paper", "n_null": n_null, "seed": seed}
         if random is not None:
             record = signature_tests(random, graph)
-            _store.write(adata, "autocorr_signatures", record | params, graph.key)
+            _records.write(adata, AUTOCORR.of("signatures"), record | params, graph.key)
             names = random.scores.library.scored
-            if len(names) > _scores.MAX_COLUMNS:
-                strongest = np.argsort(-record["c_prime"], kind="stable")[: _scores.MAX_COLUMNS]
-                _scores.copy_to_obs(adata, names[strongest])
+            if len(names) > _prepare.MAX_COLUMNS:
+                strongest = np.argsort(-record["c_prime"], kind="stable")[: _prepare.MAX_COLUMNS]
+                _prepare.copy_to_obs(adata, names[strongest])
             n_hits = (fdr(record["pval"]) < 0.05).sum()
             logger.info(
                 f"{n_hits:,} of {len(names):,} signatures have FDR < 0.05 on {graph.key!r}."
@@ -101,12 +100,12 @@ def autocorr(
         for kind, of_kind in variables.items():
             if of_kind:
                 record = _variable_tests(of_kind, graph, n_null, seed)
-                _store.write(adata, f"autocorr_{kind}", record | params, graph.key)
-        _store.write(adata, "tested", {}, graph.key)
+                _records.write(adata, AUTOCORR.of(kind), record | params, graph.key)
+        _records.write(adata, _registry.TESTED, {}, graph.key)
     return adata if copy else None
 
 
-def signature_tests(random: RandomSignatures, graph: _graphs.Graph) -> _store.Record:
+def signature_tests(random: RandomSignatures, graph: _graphs.Graph) -> _records.Record:
     """Test the scored signatures on a graph."""
     values, design = random.scores.values, random.design
     source = partial(columns, values)
@@ -125,7 +124,7 @@ def signature_tests(random: RandomSignatures, graph: _graphs.Graph) -> _store.Re
 
 def _variable_tests(
     variables: Sequence[Variable], graph: _graphs.Graph, n_null: int, seed: int
-) -> _store.Record:
+) -> _records.Record:
     c_prime, zscore, pval, cramers_v = np.full((4, len(variables)), np.nan)
     numeric = {i: v.values for i, v in enumerate(variables) if isinstance(v, Numeric)}
     if numeric:
@@ -146,7 +145,7 @@ def _variable_tests(
     ]
     if skipped := [v.name for v, reason in zip(variables, reasons, strict=True) if reason]:
         logger.info(f"Not tested, for reasons that vs.get.autocorr gives: {some(skipped)}.")
-    return _obs.named(variables) | {
+    return _results.rows_named(variables) | {
         "c_prime": c_prime,
         "cramers_v": cramers_v,
         "zscore": zscore,

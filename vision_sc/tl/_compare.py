@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from anndata import AnnData
 
-from .. import _store
 from .._core.stats.basic import group_means
 from .._core.stats.replicates import t_test
-from .._inputs import _obs, _scores
+from .._inputs import _obs
+from .._store import _editing, _records, _registry
+from .._store._fingerprints import Input
+from .._types import _variables
 from .._utils import _arrays
 from .._utils._errors import InputError
 from .._utils._settings import logger
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from . import _prepare
 
 
 def compare(
@@ -61,7 +60,7 @@ def compare(
     >>> bool(row.effect > 0 and row.fdr < 0.01), int(row.n_pairs)
     (True, 8)
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         names = [condition, sample] + ([] if within is None else [within])
         if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
             raise InputError(
@@ -69,11 +68,13 @@ def compare(
             )
         conditions = _obs.grouping(adata, condition, "condition")
         samples = _obs.labels(adata, sample, "sample")
-        groups = _obs.Categorical("", np.zeros(adata.n_obs, np.int32), _arrays.strings(["all"]))
+        groups = _variables.Categorical(
+            "", np.zeros(adata.n_obs, np.int32), _arrays.strings(["all"])
+        )
         if within is not None:
             groups = _obs.labels(adata, within, "within")
         baseline = 0 if reference is None else conditions.code(reference)
-        scores = _scores.current(adata)
+        scores = _prepare.scores(adata)[0]
 
         codes = np.column_stack([groups.codes, conditions.codes, samples.codes])
         units, unit, sizes = np.unique(codes, axis=0, return_inverse=True, return_counts=True)
@@ -94,8 +95,10 @@ def compare(
             "reference": conditions.labels[baseline],
             "groups": groups.labels[tests[:, 0]],
             "conditions": conditions.labels[tests[:, 1]],
-            "statistics": np.array([one.statistics for one in found]),
-            "counts": np.array([one.counts for one in found]),
+            **{
+                field: np.array([getattr(one, field) for one in found])
+                for field in found[0]._fields
+            },
             "unit_groups": groups.labels[units[:, 0]],
             "unit_conditions": conditions.labels[units[:, 1]],
             "unit_samples": samples.labels[units[:, 2]],
@@ -106,6 +109,6 @@ def compare(
             "min_cells": min_cells,
         }
         used = [conditions, samples] + ([] if within is None else [groups])
-        _store.write(adata, "compare", record | _obs.depends_on(used), condition)
+        _records.write(adata, _registry.COMPARE, record, condition, map(Input.column, used))
         logger.info(f"Compared {condition!r} against {record['reference']!r}, by {sample!r}.")
     return adata if copy else None

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
+from anndata import AnnData
 
-from .. import _store
 from .._core.stats.basic import correlation
 from .._core.stats.scan import by_cells
-from .._inputs import _graphs, _obs, _proteins, _scores, _spaces
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from .._inputs import _graphs, _results, _scores
+from .._store import _editing, _records
+from .._store._fingerprints import Input
+from .._store._registry import COMPONENTS
+from .._types import _variables
+from ..pp._latent import space
+from . import _prepare
 
 
 def components(
@@ -48,23 +50,23 @@ def components(
     >>> vs.get.components(adata).shape
     (40, 30)
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         if use_rep is None and n_pcs is None:
             use_rep, n_pcs = _graphs.space_of_neighbors(adata)
-        variables = _proteins.with_obs(adata, obs, proteins)
-        use_rep, _, points = _spaces.latent(adata, use_rep, n_pcs)
-        space = _spaces.depends_on(adata, use_rep)
-        _store.drop(adata, [f"components_{kind}" for kind in variables])
+        variables = _prepare.variables(adata, obs, proteins)
+        use_rep, _, points = space(adata, use_rep, n_pcs)
+        on, inputs = {"use_rep": use_rep}, [Input("obsm", use_rep)]
+        _records.drop(adata, COMPONENTS)
         if _scores.exist(adata):
-            r = correlation(_scores.current(adata).values, points).astype(np.float32)
-            _store.write(adata, "components_signatures", {"r": r} | space)
+            r = correlation(_prepare.scores(adata)[0].values, points).astype(np.float32)
+            _records.write(adata, COMPONENTS.of("signatures"), {"r": r} | on, inputs=inputs)
         for kind, some in variables.items():
-            numeric = [v for v in some if isinstance(v, _obs.Numeric)]
+            numeric = [v for v in some if isinstance(v, _variables.Numeric)]
             r = np.empty((len(numeric), points.shape[1]), np.float32)
             for cells, places in by_cells(v.present for v in numeric):
                 values = np.column_stack([numeric[place].values[cells] for place in places])
                 r[places] = correlation(values, points[cells])
             if numeric:
-                record = _obs.named(numeric) | {"r": r} | space
-                _store.write(adata, f"components_{kind}", record)
+                record = _results.rows_named(numeric) | {"r": r} | on
+                _records.write(adata, COMPONENTS.of(kind), record, inputs=inputs)
     return adata if copy else None

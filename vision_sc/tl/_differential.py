@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+from anndata import AnnData
 from numpy.typing import NDArray
 
-from .. import _store
 from .._core.stats.basic import two_row_test
 from .._core.stats.groups import Groups
 from .._core.stats.ranks import as_rankable
 from .._core.stats.scan import Source, by_cells, columns, rows_of, scan
-from .._inputs import _obs, _proteins, _scores
-from .._inputs._obs import Categorical, Numeric, Skipped, Variable
+from .._inputs import _obs, _results, _scores
+from .._store import _editing, _records
+from .._store._fingerprints import Input
+from .._store._registry import DIFFERENTIAL
+from .._types._variables import Categorical, Numeric, Skipped, Variable
 from .._utils import _arguments, _memory
 from .._utils._errors import InputError
 from .._utils._settings import logger
+from . import _prepare
 from ._random import RandomSignatures, check_n_null
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 
 def differential(
@@ -41,8 +41,8 @@ def differential(
 
     Numbers get a two-sided Wilcoxon rank-sum test, with an AUROC that is over 0.5 where the group
     is higher. Categorical columns get a chi-squared test and Cramér's V. Cell types differ in
-    nearly any set of genes, so signatures are also tested against random sets of their shape
-    (``pval_random``). Read the results with :func:`vision_sc.get.differential`.
+    nearly any set of genes, so signatures are also tested against random sets of their size and
+    sign balance (``pval_random``). Read the results with :func:`vision_sc.get.differential`.
 
     Cells are the replicates here. To compare conditions, use :func:`~vision_sc.tl.compare`.
 
@@ -67,7 +67,7 @@ def differential(
     >>> vs.get.differential(adata, "condition").query("group == 'stim'").name.iloc[0][:7]
     'PROGRAM'
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         check_n_null(n_null, least=0)
         labels = _obs.groupings(adata, groupby)
         if not labels:
@@ -80,25 +80,27 @@ def differential(
 
         results = {
             kind: _variable_tests(variables, labels, groupings)
-            for kind, variables in _proteins.with_obs(adata, obs, proteins).items()
+            for kind, variables in _prepare.variables(adata, obs, proteins).items()
         }
         if _scores.exist(adata):
             results["signatures"] = _signature_tests(adata, groupings, n_null, _arguments.seed(rng))
         for kind, records in results.items():
             for column, record in zip(labels, records, strict=True):
                 if record:
-                    record |= {"groups": column.labels} | _obs.depends_on([column])
+                    record |= {"groups": column.labels, "test": "paper"}
                     key = column.name, "" if reference is None else str(reference)
-                    _store.write(adata, f"differential_{kind}", record, key)
+                    _records.write(
+                        adata, DIFFERENTIAL.of(kind), record, key, [Input.column(column)]
+                    )
         logger.info(f"Tested the groups of {', '.join(column.name for column in labels)}.")
     return adata if copy else None
 
 
 def _rank_sum_tests(
     source: Source, n_variables: int, present: NDArray[np.bool_], groupings: Sequence[Groups]
-) -> list[_store.Record]:
+) -> list[_records.Record]:
     """Test variables that are `present` in the same cells, by each grouping."""
-    records: list[_store.Record] = [{} for _ in groupings]
+    records: list[_records.Record] = [{} for _ in groupings]
     for cells, places in by_cells(present & (groups.codes >= 0) for groups in groupings):
         if cells.sum() < 2:
             continue
@@ -111,9 +113,9 @@ def _rank_sum_tests(
 
 def _signature_tests(
     adata: AnnData, groupings: Sequence[Groups], n_null: int, seed: int
-) -> list[_store.Record]:
+) -> list[_records.Record]:
     random = RandomSignatures.of(adata, n_null, seed) if n_null else None
-    values = (_scores.current(adata) if random is None else random.scores).values
+    values = (_prepare.scores(adata)[0] if random is None else random.scores).values
     n_groups = sum(groups.n_groups for groups in groupings)
     _memory.require(
         n_groups * (60 * values.shape[1] + 200 * n_null),
@@ -131,7 +133,7 @@ def _signature_tests(
 
 def _variable_tests(
     variables: Sequence[Variable], labels: Sequence[Categorical], groupings: Sequence[Groups]
-) -> list[_store.Record]:
+) -> list[_records.Record]:
     usable = [v for v in variables if not isinstance(v, Skipped)]
     tables = [
         {
@@ -152,7 +154,7 @@ def _variable_tests(
             if isinstance(other, Categorical):
                 table["cramers_v"][:, i], table["pval"][:, i] = _label_tests(groups, other)
 
-    names, records = _obs.named(usable), []
+    names, records = _results.rows_named(usable), []
     for table, column in zip(tables, labels, strict=True):
         others = np.array(
             [not (v.name == column.name and isinstance(v, Categorical)) for v in usable]

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _store, pp
+from .. import pp
 from .._inputs import _obs, _scores
-from .._types._library import Library
+from .._store import _editing
 from .._utils import _arrays
 from .._utils._errors import InputError, some
 from ._analyze import analyze
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 
 def focus(
@@ -50,19 +48,19 @@ def focus(
     >>> stimulated.n_obs < 400 and len(vs.get.autocorr(stimulated)) == 40
     True
     """
-    library, expression = Library.stored(adata), _scores.find_matrix(adata)[0]
+    library, expression = _scores.library(adata), _scores.find_matrix(adata)[0]
     subset = adata[_mask(adata, cells)].to_memory(copy=True)
     kept_space = options.get("use_rep")
-    _store.forget_maps(subset, keep=[kept_space, f"X_{kept_space}"])
+    _editing.forget_maps(subset, keep=[kept_space, f"X_{kept_space}"])
 
     matrix: dict[str, Any] = {"layer": expression.layer or None, "use_raw": expression.use_raw}
     matrix |= {"transform": expression.transform}
     if given := {name: options.pop(name) for name in matrix if name in options}:
         matrix = given
-    with _store.editing(subset, n_jobs=n_jobs):
+    with _editing.editing(subset, n_jobs=n_jobs):
         if kept_space is None:
             pp.latent(subset, **matrix)
-        options = {"embedding": "umap"} | matrix | _scores.options(library) | options
+        options = {"embedding": "umap"} | matrix | library.options | options
         pooled = analyze(subset, library.signatures(), **options)
     return subset if pooled is None else pooled
 

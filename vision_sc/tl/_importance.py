@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from anndata import AnnData
 
-from .. import _store
 from .._core.scoring import importance as core
-from .._inputs import _scores
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from .._store import _editing, _records, _registry
+from . import _prepare
 
 
 def importance(adata: AnnData, *, n_jobs: int | None = None, copy: bool = False) -> AnnData | None:
@@ -31,8 +28,8 @@ def importance(adata: AnnData, *, n_jobs: int | None = None, copy: bool = False)
     >>> vs.get.importance(adata, "PROGRAM_0").is_monotonic_decreasing
     True
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
-        scores, expression = _scores.current_with_matrix(adata)
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+        scores, expression = _prepare.scores(adata)
         values = core.importance(expression.matrix, scores.library.sets, scores.values)
-        _store.write(adata, "importance", {"values": values})
+        _records.write(adata, _registry.IMPORTANCE, {"values": values})
     return adata if copy else None

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from anndata import AnnData
 
-from .. import _store, get
+from .. import get
 from .._core.stats.modules import MAX_CELLS, cluster
 from .._inputs import _results, _scores
+from .._store import _editing, _records, _registry
 from .._utils import _arguments, _arrays
 from .._utils._settings import logger
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 
 def modules(
@@ -55,7 +52,7 @@ def modules(
     >>> module["PROGRAM_0"] == module["PROGRAM_6"]
     True
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         if n_modules is not None:
             _arguments.count(n_modules, "n_modules")
         key = _results.graph_key(adata, neighbors_key)
@@ -74,6 +71,6 @@ def modules(
             "correlation": r[order],
         }
         params = {"max_fdr": max_fdr, "min_c_prime": min_c_prime}
-        _store.write(adata, "modules", record | params, key)
+        _records.write(adata, _registry.MODULES, record | params, key)
         logger.info(f"Modules: {len(set(leader)):,}, from {len(hits):,} of the signatures.")
     return adata if copy else None

@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from anndata import AnnData
 
-from .. import _store
 from .._core.graph import lineage
 from .._inputs import _models, _obs
+from .._store import _editing, _keys
 from .._utils._errors import InputError
 from .._utils._settings import logger
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 
 def plasticity(
     adata: AnnData,
     groupby: str,
     *,
-    neighbors_key: str = _store.TREE,
+    neighbors_key: str = _keys.TREE,
     n_jobs: int | None = None,
     copy: bool = False,
 ) -> AnnData | None:
@@ -52,15 +48,15 @@ def plasticity(
     >>> adata.obs["vision_plasticity_state"].round(3).tolist()
     [0.183, 0.183, 0.275, 0.35, 0.35, 0.275]
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         tree = _models.tree(adata, neighbors_key)
         codes = _obs.labels(adata, groupby, "groupby").codes.astype(np.int64)
         if (codes[tree.cell[tree.cell >= 0]] >= 0).sum() < 2:
             raise InputError(f"groupby={groupby!r} labels fewer than two cells of the tree.")
-        suffix = "" if neighbors_key == _store.TREE else f"_{neighbors_key}"
-        name = _store.column_name(f"plasticity_{groupby}{suffix}")
+        suffix = "" if neighbors_key == _keys.TREE else f"_{neighbors_key}"
+        name = _keys.column_name(f"plasticity_{groupby}{suffix}")
         owner = _models.plasticity_owner(neighbors_key)
-        columns = {old: adata.obs[old].to_numpy() for old in _store.own_columns(adata, owner)}
-        _store.set_obs(adata, owner, columns | {name: lineage.plasticity(tree, codes)})
+        columns = {old: adata.obs[old].to_numpy() for old in _editing.own_columns(adata, owner)}
+        _editing.set_obs(adata, owner, columns | {name: lineage.plasticity(tree, codes)})
         logger.info(f"Wrote obs[{name!r}].")
     return adata if copy else None

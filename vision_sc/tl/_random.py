@@ -4,34 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+from anndata import AnnData
 from numpy.typing import NDArray
 
+from .._core.graph.folded import FoldedGraph
 from .._core.scoring.scores import score_block
+from .._core.stats.groups import Groups
 from .._core.stats.null import NullDesign
 from .._core.stats.scan import by_cells, scan
-from .._inputs import _matching, _scores
+from .._inputs import _genes
+from .._inputs._graphs import Graph
 from .._utils import _arguments, _arrays, _call_cache
-
-if TYPE_CHECKING:
-    from anndata import AnnData
-
-    from .._core.graph.folded import FoldedGraph
-    from .._core.stats.groups import Groups
-    from .._inputs._graphs import Graph
+from . import _prepare
 
 MAX_NULL = 1_000_000
 
 
 class RandomSignatures:
-    """Random signatures shaped like the scored ones, on the same matrix."""
+    """Random signatures with the sizes and sign balances of the scored ones, on the same matrix."""
 
     def __init__(self, adata: AnnData, n_null: int, seed: int) -> None:
-        self.scores, expression = _scores.current_with_matrix(adata)
+        self.scores, expression = _prepare.scores(adata)
         library = self.scores.library
-        universe = np.flatnonzero(_matching.usable_genes(expression, library.min_detected))
+        universe = np.flatnonzero(_genes.usable_genes(expression, library.min_detected))
         universe = universe[np.argsort(expression.matrix.cells_per_gene[universe], kind="stable")]
         self.design = NullDesign.around(library.sets, n_null)
         self._sets = self.design.draw(universe, np.random.default_rng(seed))
@@ -46,7 +43,7 @@ class RandomSignatures:
         return _call_cache.once(adata, ("random", n_null, seed), lambda: cls(adata, n_null, seed))
 
     def c_prime(self, graph: Graph) -> NDArray[np.float32]:
-        """Return the null's quantiles at each node."""
+        """Return the null's quantiles at each grid point."""
         along = [g for g in self._lacking(self.expected) if ((g.codes >= 0) == graph.cells).all()]
         c_prime = self._scan(graph.cells, graph.folded, along)
         return np.asarray(self.design.quantiles(c_prime[None])[0])

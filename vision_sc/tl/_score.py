@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from anndata import AnnData
 
-from .. import _store
-from .._inputs import _expression, _matrices, _scores
+from .._inputs import _matrix
+from .._store import _editing
 from .._utils import _arguments
 from .._utils._errors import InputError
 from ..io._signatures._read import SignatureSource, read_signatures
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from . import _prepare
 
 
 def score(
@@ -20,7 +18,7 @@ def score(
     *,
     layer: str | None = None,
     use_raw: bool | None = None,
-    transform: _expression.Transform = "auto",
+    transform: _matrix.Transform = "auto",
     gene_symbols: str | None = None,
     min_genes: int = 5,
     min_detected: float = 0.001,
@@ -61,14 +59,14 @@ def score(
     >>> vs.get.scores(adata).shape
     (400, 10)
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         _arguments.count(min_genes, "min_genes")
         if not 0 <= min_detected <= 1:
             raise InputError(f"min_detected={min_detected} is a share of the cells, from 0 to 1.")
-        _scores.compute(
+        _prepare.write_scores(
             adata,
             read_signatures(signatures),
-            _matrices.choose(adata, layer=layer, use_raw=use_raw, transform=transform),
+            _matrix.choose(adata, layer=layer, use_raw=use_raw, transform=transform),
             gene_symbols=gene_symbols,
             min_genes=min_genes,
             min_detected=min_detected,

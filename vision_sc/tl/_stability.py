@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
-from .. import _store
 from .._core.stats.basic import fdr
 from .._inputs import _graphs, _results
+from .._store import _editing, _records, _registry
+from .._store._registry import AUTOCORR
 from .._utils._errors import InputError
+from ..pp._graphs import choose_k
+from . import _prepare
 from ._autocorr import signature_tests
 from ._random import RandomSignatures
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 
 def stability(
@@ -55,24 +55,24 @@ def stability(
     >>> list(vs.get.stability(adata))
     ['spearman', 'jaccard', 'n_hits']
     """
-    with _store.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+    with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         key = _results.graph_key(adata, neighbors_key)
-        stored = _results.read(adata, "autocorr_signatures", key)
-        graph = _store.find(adata, "graphs", key)
+        stored = _results.read(adata, AUTOCORR.of("signatures"), key)
+        graph = _graphs.recipe(adata, key)
         if graph is None:
             raise InputError(f"{key!r} was built by another tool. Name a graph built by vs.pp.")
         if n_neighbors is None:
             n_neighbors = np.clip(graph["k"] * 2 ** np.arange(5) // 8, 1, adata.n_obs - 1)
         given = n_neighbors if isinstance(n_neighbors, Iterable) else [n_neighbors]
-        ks = sorted({_graphs.choose_k(k, adata.n_obs) for k in given})
+        ks = sorted({choose_k(k, adata.n_obs) for k in given})
         random = RandomSignatures.of(adata, int(stored["n_null"]), int(stored["seed"]))
-        stored = _results.read(adata, "autocorr_signatures", key)  # gone if they were scored again
+        stored = _results.read(adata, AUTOCORR.of("signatures"), key)  # unless just rescored
 
         hits = fdr(stored["pval"]) < max_fdr
         compared = hits if hits.sum() >= 3 else np.isfinite(stored["c_prime"])
         rows = []
         for k in ks:
-            again = signature_tests(random, _graphs.variant(adata, key, graph, k))
+            again = signature_tests(random, _prepare.variant(adata, key, graph, k))
             found = fdr(again["pval"]) < max_fdr
             pair = pd.DataFrame({"stored": stored["c_prime"], "again": again["c_prime"]})[compared]
             jaccard = (
@@ -81,5 +81,7 @@ def stability(
             rows.append((k, pair.corr("spearman").iloc[0, 1], jaccard, found.sum()))
         table = pd.DataFrame(rows, columns=["n_neighbors", "spearman", "jaccard", "n_hits"])
         record = {name: column.to_numpy() for name, column in table.items()}
-        _store.write(adata, "stability", record | {"max_fdr": max_fdr, "k": graph["k"]}, key)
+        _records.write(
+            adata, _registry.STABILITY, record | {"max_fdr": max_fdr, "k": graph["k"]}, key
+        )
     return adata if copy else None

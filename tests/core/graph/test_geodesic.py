@@ -12,7 +12,7 @@ from vision_sc._utils import _parallel
 
 
 def random_case(rng, n_cells, coarse):
-    """Cycles, loops, parallel and empty edges, several parts, regions and cells that sit out."""
+    """Cycles, loops, parallel and empty edges, several parts, regions and excluded cells."""
     n_edges = rng.integers(1, 14)
     ends = np.unique(rng.integers(9, size=2 * n_edges), return_inverse=True)[1].reshape(2, -1)
     length = rng.integers(4, size=n_edges) / 10 if coarse else rng.exponential(size=n_edges)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._utils import _parallel
+from ..._utils._errors import InputError
 from ..._utils._jit import kernel, u64
 
 
@@ -24,9 +25,11 @@ def gaussian_weights(indptr: NDArray[np.integer], distance: NDArray[np.float32])
     )
 
 
-def row_normalised(weights: Any) -> sparse.csr_matrix:
+def row_normalised(weights: Any, name: str = "The graph") -> sparse.csr_matrix:
     """Return a float32 copy of a graph with no diagonal and with rows that sum to 1, or to 0."""
     out = sparse.csr_matrix(weights, dtype=np.float64, copy=True)
+    if not np.isfinite(out.data).all() or out.data.min(initial=0) < 0:
+        raise InputError(f"{name} holds negative or non-finite weights. Replace them.")
     out.data[out.indices == np.repeat(np.arange(out.shape[0]), np.diff(out.indptr))] = 0
     out.eliminate_zeros()
     out.data /= np.repeat(np.asarray(out.sum(axis=1)).ravel(), np.diff(out.indptr))

@@ -15,10 +15,15 @@ MIN_SAMPLES = 3
 class Comparison(NamedTuple):
     """A t-test for each variable, and the samples it rests on."""
 
-    #: 4 × variables: the difference of means, its 95% interval, and the p-value.
-    statistics: NDArray[np.float64]
-    #: Samples in the condition, in the reference, and in both if the test is paired.
-    counts: tuple[int, int, int]
+    #: The difference of means, and its 95% interval.
+    effect: NDArray[np.float64]
+    ci_low: NDArray[np.float64]
+    ci_high: NDArray[np.float64]
+    pval: NDArray[np.float64]
+    n_condition: int
+    n_reference: int
+    #: 0 unless the test is paired.
+    n_pairs: int
 
 
 def t_test(
@@ -35,7 +40,7 @@ def t_test(
     _, in_a, in_b = np.intersect1d(samples_a, samples_b, return_indices=True)
     n_pairs = len(in_a)
     if min(len(a), len(b)) < MIN_SAMPLES:
-        return Comparison(np.full((4, a.shape[1]), np.nan), (len(a), len(b), n_pairs))
+        return Comparison._make([*np.full((4, a.shape[1]), np.nan), len(a), len(b), n_pairs])
     if n_pairs >= MIN_SAMPLES and 2 * n_pairs >= len(a) + len(b) - n_pairs:
         sides, counts = [a[in_a] - b[in_b]], (n_pairs, n_pairs, n_pairs)
     else:
@@ -47,4 +52,4 @@ def t_test(
     free = variance**2 / (parts**2 / [[len(side) - 1] for side in sides]).sum(axis=0)
     margin = special.stdtrit(free, 0.975) * np.sqrt(variance)
     pvalue = 2 * special.stdtr(free, -np.abs(effect) / np.sqrt(variance))
-    return Comparison(np.array([effect, effect - margin, effect + margin, pvalue]), counts)
+    return Comparison(effect, effect - margin, effect + margin, pvalue, *counts)

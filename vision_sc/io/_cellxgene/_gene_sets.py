@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ... import get
-from ..._inputs import _scores
 from ..._utils import _names
 from ..._utils._errors import NotFoundError, StaleError
+from ...get._library import all_scores
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -31,7 +31,7 @@ def gene_sets(adata: AnnData) -> pd.DataFrame:
     """Return the genes that were scored. The format has no signs, so each half is a set."""
     rows = []
     taken: set[str] = set()
-    if _scores.exist(adata):
+    if all_scores(adata) is not None:
         library = get.signatures(adata)
         try:
             names = get.autocorr(adata).index

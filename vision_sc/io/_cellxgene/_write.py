@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ... import _store, get
+from ... import get
 from ..._core.expression import sources
+from ..._store import _export, _keys
 from ..._utils import _arrays, _call_cache, _names
 from ..._utils._errors import InputError, NotFoundError, StaleError
 from ..._utils._files import whole, write_csv
 from ..._utils._settings import logger
+from ...get._library import check_matrix
 from . import _mend
 from ._gene_sets import gene_sets, gene_sets_path
 
@@ -56,6 +58,7 @@ def write_cellxgene(adata: AnnData, path: str | PathLike[str], *, overwrite: boo
     _check_target(adata, target, overwrite)
     log: list[str] = []
     with _call_cache.remembering():
+        check_matrix(adata)
         elements, sets = _elements(adata, log), gene_sets(adata)
     with (
         whole(target) as scratch,
@@ -100,14 +103,9 @@ def _elements(adata: AnnData, log: list[str]) -> dict[str, Any]:
     for old, new in renamed.items():
         if f"{old}_colors" in uns:
             uns[f"{new}_colors"] = uns.pop(f"{old}_colors")
-    _follow_renames(uns.get(_store.UNS, {}), renamed)
-    if len(modules.columns):
-        holder = type(adata)(obs=obs[[]], uns=uns)
-        _store.write(holder, "columns", {"names": _arrays.strings(modules.columns)}, "modules")
-        uns = dict(holder.uns)
+    uns |= _export.uns(adata, renamed, modules.columns)
     uns = uns | ({"obsm_kept": uns.get("obsm_kept", {}) | moved} if moved else {})
-    ours = [record["key"][0] for record in _store.records(adata, "graphs")]
-    graphs = {f"{key}_{part}" for key in ours for part in ("connectivities", "distances")}
+    graphs = _export.rebuilt_graphs(adata)
     log += [f"obsp[{key!r}] is left out" for key in adata.obsp if key in graphs]
     layers = {key: adata.layers[key] for key in adata.layers if key is not None}
     elements = {
@@ -139,16 +137,6 @@ def _csr(matrix: Any, name: str, log: list[str]) -> Any:
     return _arrays.in_memory(matrix).tocsr()
 
 
-def _follow_renames(root: dict[str, Any], renamed: dict[str, str]) -> None:
-    """Point stored results at the new names of obs columns."""
-    for section, records in root.items() if renamed else ():
-        about_obs = section.endswith("_obs") or section == "columns"
-        fields = {"key", "obs_columns", *(["names"] if about_obs else [])}
-        for record in records.values() if isinstance(records, dict) else ():
-            for field in fields & set(record):
-                record[field] = _arrays.strings(renamed.get(name, name) for name in record[field])
-
-
 def _module_columns(adata: AnnData) -> pd.DataFrame:
     """Return each module's mean of its signatures' standardised scores, turned to agree."""
     try:
@@ -160,6 +148,6 @@ def _module_columns(adata: AnnData) -> pd.DataFrame:
         scores = get.scores(adata, list(members.index)).to_numpy()
         standard = (scores - scores.mean(axis=0)) / scores.std(axis=0).clip(1e-12)
         standard *= np.sign(members["correlation"].to_numpy())
-        name = _names.free(_store.column_name(f"module_{module}"), columns)
+        name = _names.free(_keys.column_name(f"module_{module}"), columns)
         columns[name] = standard.mean(axis=1, dtype=np.float32)
     return pd.DataFrame(columns, index=adata.obs_names.astype(object))

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
 from .._core.scoring.scores import score
 from .._core.scoring.sets import GeneSets
 from .._inputs import _results, _scores
-from .._types._library import GENE_REASONS, MEMBER, Library
+from .._inputs._matrix import Expression
+from .._inputs._scores import Scores as Scores
+from .._store._registry import IMPORTANCE
+from .._types._library import GENE_REASONS, MEMBER
 from .._utils import _arguments, _call_cache
 from .._utils._errors import StaleError
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 Part = Literal["up", "down"]
 
 
+@_call_cache.remembering()
 def scores(
     adata: AnnData,
     names: str | Iterable[str] | None = None,
@@ -52,15 +54,12 @@ def scores(
     else:
         _arguments.choice(part, "part", Part)
         sets = GeneSets.of((up if part == "up" else down, []) for up, down in library.sets[which])
-        with _call_cache.remembering():
-            expression, same = _scores.find_matrix(adata, every_cell=True)
-            if not same:
-                raise StaleError("The matrix changed after scoring. Run vs.tl.score again.")
-            values = score(expression.matrix, sets)
+        values = score(scored_matrix(adata).matrix, sets)
         values[:, sets.sizes == 0] = np.nan
     return pd.DataFrame(values, adata.obs_names, library.scored[which], copy=False)
 
 
+@_call_cache.remembering()
 def signatures(adata: AnnData) -> pd.DataFrame:
     """Account for every signature that was given.
 
@@ -76,7 +75,7 @@ def signatures(adata: AnnData) -> pd.DataFrame:
     >>> bool(vs.get.signatures(adata).loc["short", "used"])
     False
     """
-    library = Library.stored(adata)
+    library = _scores.library(adata)
     table = {
         "n_genes": np.diff(library.indptr),
         "n_matched": library.count(),
@@ -90,6 +89,7 @@ def signatures(adata: AnnData) -> pd.DataFrame:
     return pd.DataFrame(table, pd.Index(library.names, name="name"))
 
 
+@_call_cache.remembering()
 def genes(adata: AnnData, name: str) -> pd.DataFrame:
     """Account for every gene of one signature.
 
@@ -105,7 +105,7 @@ def genes(adata: AnnData, name: str) -> pd.DataFrame:
     >>> vs.get.genes(adata, "mine")["reason"].to_dict()
     {'g1': '', 'G2': '', 'nope': 'not in the matrix'}
     """
-    library = Library.stored(adata)
+    library = _scores.library(adata)
     number = library.number(name)
     entries = slice(*library.indptr[number : number + 2])
     gene, status = library.gene[entries], library.status[entries]
@@ -119,13 +119,14 @@ def genes(adata: AnnData, name: str) -> pd.DataFrame:
     return pd.DataFrame(table, pd.Index(library.vocabulary[gene], name="gene"))
 
 
+@_call_cache.remembering()
 def importance(adata: AnnData, name: str | None = None) -> pd.Series:
     """Return the importance of one signature's member genes, highest first.
 
     Without a `name`, returns that of every signature's, indexed by signature and gene. See
     :func:`vision_sc.tl.importance`, which has an example.
     """
-    library, values = Library.stored(adata), _results.read(adata, "importance")["values"]
+    library, values = _scores.library(adata), member_importance(adata)
     owner = np.repeat(np.arange(len(library.sets)), library.sets.sizes)
     rows = np.arange(len(owner)) if name is None else np.flatnonzero(owner == library.columns(name))
     rows = rows[np.lexsort((-values[rows], owner[rows]))]
@@ -134,3 +135,27 @@ def importance(adata: AnnData, name: str | None = None) -> pd.Series:
         return pd.Series(values[rows], genes, name=name)
     index = pd.MultiIndex.from_arrays([library.scored[owner[rows]], genes])
     return pd.Series(values[rows], index, name="importance")
+
+
+def member_importance(adata: AnnData) -> np.ndarray:
+    """Return the importance of every signature's members, in the library's order."""
+    return np.asarray(_results.read(adata, IMPORTANCE)["values"])
+
+
+def scored_matrix(adata: AnnData) -> Expression:
+    """Return the matrix that was scored, or raise :class:`StaleError` if it has changed."""
+    expression, same = _scores.find_matrix(adata)
+    if not same:
+        raise StaleError("The matrix changed after scoring. Run vs.tl.analyze(adata, signatures).")
+    return expression
+
+
+def check_matrix(adata: AnnData) -> None:
+    """Refuse to show scores beside a matrix that has their genes, and gives other scores."""
+    if _scores.exist(adata) and _scores.successors(adata):
+        scored_matrix(adata)
+
+
+def all_scores(adata: AnnData) -> Scores | None:
+    """Return the scores and their library without a copy, or `None` if nothing was scored."""
+    return _scores.stored(adata) if _scores.exist(adata) else None

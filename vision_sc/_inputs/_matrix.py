@@ -1,14 +1,18 @@
-"""Give an expression matrix in blocks, checked and log-normalised."""
+"""Choose the matrix that holds the expression, and give it checked and log-normalised."""
 
 from __future__ import annotations
 
 import math
+import secrets
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal
+from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -17,12 +21,11 @@ from .._core.expression.blocks import Blocks, CellBlock
 from .._core.expression.gene_major import GeneMajor
 from .._core.expression.kinds import LARGEST_LOG, kind_of
 from .._core.expression.tiles import MAX_TILE, TileFile
-from .._utils import _arrays, _call_cache, _memory, _parallel
-from .._utils._errors import InputError
-from .._utils._settings import settings
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from .._store import _fingerprints
+from .._store._records import Record
+from .._utils import _arguments, _arrays, _call_cache, _memory, _parallel
+from .._utils._errors import InputError, not_found, warn
+from .._utils._settings import logger, settings
 
 Transform = Literal["auto", "none", "log1p", "normalize"]
 
@@ -30,6 +33,21 @@ MIXED = (
     "seems to hold counts for some cells and logged values for others. Normalise them alike, or "
     "say how to treat all of them with transform=."
 )
+_TRANSFORM_OF = {"log": "none", "scaled": "none", "unlogged": "log1p", "counts": "normalize"}
+_KINDS = {
+    "log": "log-normalised values",
+    "counts": "counts",
+    "unlogged": "unlogged values",
+    "scaled": "scaled values",
+    "mixed": "both counts and logged values",
+}
+_DESCRIBED = {
+    "none": "used as they are",
+    "log1p": "logged (log1p)",
+    "normalize": "scaled to the median depth and logged (log1p)",
+}
+#: Salts the names of dask arrays, which say nothing of the file behind them in another process.
+_PROCESS = secrets.token_hex()
 
 
 @dataclass
@@ -39,7 +57,7 @@ class Expression:
     adata: AnnData
     layer: str
     use_raw: bool
-    #: One of `Transform`; "auto" only until `_matrices.choose` has settled it.
+    #: One of `Transform`; "auto" only until `choose` has settled it.
     transform: str = "auto"
     #: The depth that counts are scaled to. 0 stands for these cells' median.
     target_depth: float = 0.0
@@ -104,11 +122,17 @@ class Expression:
             names[symbols != ""] = _arrays.strings(symbols[symbols != ""])
         return pd.Index(names, dtype=object)
 
-    def sampled(self) -> tuple[NDArray[np.int64], GeneMajor]:
-        """Return a few hundred cells, and the log-normalised matrix of those alone."""
-        cells = np.concatenate([np.arange(span.start, span.stop) for span in self._sample_spans])
-        rows = self._transformed(sources.read(self._sample, slice(0, len(cells))))
-        return cells, GeneMajor.build(Blocks(lambda _: rows, [slice(0, len(cells))], len(self.var)))
+    @property
+    def hashes(self) -> NDArray[np.uint64]:
+        """A hash of each cell's stored values. A file is known by its size and time."""
+        if self._in_memory:
+            return _fingerprints.hashes(self._source)
+        place: list[object] = [_PROCESS, getattr(self._source, "name", id(self._source))]
+        if self.adata.isbacked and not hasattr(self._source, "dask"):
+            file = Path(self.adata.filename).stat()
+            place = [self.name, file.st_size, file.st_mtime_ns]
+        stamp = np.uint64(int(_arrays.digest(_arrays.strings(place)), 16))
+        return np.arange(self.adata.n_obs, dtype=np.uint64) + stamp
 
     def _gene_major(self, only: NDArray[np.integer] | None = None) -> GeneMajor:
         file = None
@@ -202,3 +226,65 @@ class Expression:
             f"{self.name} holds values such as {rows.values[at]:g}, for cell {cell!r} and gene "
             f"{self.var.index[rows.genes[at]]!r}. {remedy}".replace("as nan", "as NaN")
         )
+
+
+def choose(
+    adata: AnnData, *, layer: str | None, use_raw: bool | None, transform: Transform
+) -> Expression:
+    """Settle which matrix to use and how to transform it, and log the choice."""
+    _arguments.choice(transform, "transform", Transform)
+    if layer is not None and use_raw:
+        raise InputError(f"layer={layer!r} and use_raw=True name two matrices. Give one of them.")
+    if layer is not None and layer not in adata.layers:
+        raise not_found("layer", layer, filter(None, adata.layers))
+    if use_raw and adata.raw is None:
+        raise InputError("use_raw=True, but this AnnData has no .raw. Leave use_raw out.")
+
+    chosen = Expression(adata, layer or "", bool(use_raw))
+    free_choice = layer is None and use_raw is None and transform == "auto"
+    if free_choice and chosen.kind == "scaled":
+        raw = Expression(adata, "", use_raw=True)
+        if adata.raw is None or raw.kind == "scaled":
+            raise InputError(
+                "X is scaled (z-scores or residuals), and there is no unscaled .raw. Signatures "
+                "need counts or log-normalised values: name them with layer=, or pass "
+                "transform='none' to score X as it is."
+            )
+        logger.info("X is scaled, so .raw is used.")
+        chosen = raw
+    if transform == "auto" and chosen.kind == "mixed":
+        raise InputError(f"{chosen.name} {MIXED}")
+    if transform == "auto" and chosen.kind == "scaled":
+        warn(f"{chosen.name} is scaled. Scores are meant for counts or log-normalised values.")
+    chosen.transform = _TRANSFORM_OF[chosen.kind] if transform == "auto" else transform
+    chosen.judged = transform == "auto"
+    message = (
+        f"Expression: {chosen.name} has {len(chosen.var):,} genes and {_KINDS[chosen.kind]}; "
+        f"they are {_DESCRIBED[chosen.transform]}."
+    )
+    _call_cache.once(adata, message, lambda: logger.info(message))
+    return chosen
+
+
+def candidates(adata: AnnData, record: Record) -> Iterator[Expression]:
+    """Give the usable matrices that have the genes of a stored choice, likeliest first."""
+    places = [(record["layer"], bool(record["use_raw"])), ("", True), ("", False)]
+    places += [(layer, False) for layer in adata.layers if layer]
+    for layer, use_raw in dict.fromkeys(places):
+        if (layer and layer not in adata.layers) or (use_raw and adata.raw is None):
+            continue
+        one = Expression(adata, layer, use_raw, record["transform"], float(record["depth"]))
+        if _arrays.digest(one.var.index) != record["genes"]:
+            continue
+        if one.kind != record["kind"]:
+            if one.kind in ("scaled", "mixed"):
+                continue
+            one.transform = _TRANSFORM_OF[one.kind]
+        yield one
+
+
+def describe(expression: Expression) -> Record:
+    """Return what :func:`candidates` needs to find a matrix again."""
+    fields = "layer", "use_raw", "transform", "kind", "depth"
+    record = {field: getattr(expression, field) for field in fields}
+    return record | {"genes": _arrays.digest(expression.var.index)}

@@ -1,0 +1,1 @@
+from ._c_prime import c_prime as c_prime

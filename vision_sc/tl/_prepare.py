@@ -1,0 +1,153 @@
+"""The step at the start of a tool: build what is missing, and renew what no longer fits."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from anndata import AnnData
+
+from .. import pp
+from .._core.scoring.scores import score
+from .._inputs import _genes, _graphs, _matrix, _obs, _scores, _spaces
+from .._inputs._graphs import Graph
+from .._inputs._matrix import Expression
+from .._inputs._scores import Scores
+from .._store import _editing, _fingerprints, _keys, _records
+from .._store._fingerprints import CELLS, Input
+from .._store._records import Record
+from .._store._registry import GRAPHS, SIGNATURES
+from .._types._signature import Signature
+from .._types._variables import Variable
+from .._utils import _call_cache, _memory, _names
+from .._utils._errors import InputError, some, warn
+from .._utils._settings import logger
+from ..pp import _proteins
+
+#: At most this many signatures are copied into obs.
+MAX_COLUMNS = 100
+_REMOVED = "it was removed"
+
+
+def variables(
+    adata: AnnData, obs: str | Iterable[str] | None, proteins: str | AnnData | None
+) -> dict[str, Sequence[Variable]]:
+    """Return the variables that a tool's `obs` and `proteins` stand for, and keep the proteins."""
+    return {"obs": _obs.select(adata, obs), "proteins": _proteins.keep(adata, proteins)}
+
+
+def scores(adata: AnnData) -> tuple[Scores, Expression]:
+    """Return the scores and the matrix they come from, after scoring again if either changed."""
+    expression, same = _scores.find_matrix(adata)
+    library, again = (
+        _scores.library(adata),
+        f"so the signatures are scored again, on {expression.name}.",
+    )
+    if same and not _fingerprints.changed(adata, _scores.record(adata)):
+        return _scores.stored(adata), expression
+    if same or _keys.SCORES not in adata.obsm:
+        logger.info(f"The cells changed or their scores were removed, {again}")
+    else:
+        warn(f"The matrix changed after scoring, {again}")
+    expression = replace(expression, target_depth=0.0)
+    write_scores(adata, library.signatures(), expression, **library.options)
+    return _scores.stored(adata), expression
+
+
+def write_scores(
+    adata: AnnData, signatures: Mapping[str, Signature], expression: Expression, **options: Any
+) -> None:
+    """Score `signatures` and store them, in place of earlier scores and what followed from them."""
+    _memory.require(
+        4 * adata.n_obs * len(signatures),
+        f"Scoring {len(signatures):,} signatures in {adata.n_obs:,} cells",
+        "Use fewer signatures, or pool the cells with vs.pp.micropool.",
+    )
+    library = _genes.match(signatures, expression, **options)
+    before, table = _records.find(adata, SIGNATURES), Input("obsm", _keys.SCORES)
+    if before is None:  # after concat, copies in obs are known only by the old scores
+        _editing.set_obs(adata, "scores", {})
+    _editing.set_obsm(adata, _keys.SCORES, score(expression.matrix, library.sets))
+    record = library.record() | _matrix.describe(expression)
+    record["score_hashes"] = _fingerprints.hashes(adata.obsm[_keys.SCORES])
+    record["matrix_hashes"] = _scores.matrix_hashes(adata, expression)
+    _records.write(adata, SIGNATURES, record, inputs=[table])
+    if len(library.scored) <= MAX_COLUMNS:
+        copy_to_obs(adata, library.scored)
+    elif before and _fingerprints.changed(adata, before):
+        _editing.set_obs(adata, "scores", {})
+
+
+def copy_to_obs(adata: AnnData, names: Iterable[str]) -> None:
+    """Make these signatures, and no others, the ones that have an obs column."""
+    scores, names = _scores.stored(adata), list(names)
+    taken = set(adata.obs.columns) - set(_editing.own_columns(adata, "scores"))
+    taken |= {_keys.CLUSTERS, _keys.POOL, _keys.POOL_SIZE}
+    columns, renamed = {}, []
+    values = scores.rows(scores.library.columns(names))
+    for name, row in zip(names, values, strict=True):
+        column = _names.free(_keys.column_name(name), taken)
+        if column != _keys.column_name(name):
+            renamed.append(column)
+        columns[column] = row
+        taken.add(column)
+    if renamed:
+        warn(f"Some names were taken in obs, so these scores went to {some(renamed)}.")
+    _editing.set_obs(adata, "scores", columns)
+
+
+def graph(
+    adata: AnnData,
+    *,
+    use_rep: str | None = None,
+    n_pcs: int | None = None,
+    neighbors_key: str | None = None,
+    obsp: str | None = None,
+) -> Graph:
+    """Return the graph that the arguments name, built or rebuilt if it is one of ours."""
+    space_given = use_rep is not None or n_pcs is not None
+    if space_given + (neighbors_key is not None) + bool(obsp) > 1:
+        raise InputError("use_rep, neighbors_key and obsp each name a graph. Give one of them.")
+    key, matrix = _graphs.named(adata, neighbors_key, obsp)
+    record = _graphs.recipe(adata, key)
+    if record is None and key != _keys.NEIGHBORS:
+        theirs = _graphs.of_user(adata, key, matrix)
+        size = {"kind": "user", "n_cells": adata.n_obs, "n_edges": theirs.weights.nnz}
+        _records.write(adata, GRAPHS, size, key, [Input("obsp", matrix)])
+        return theirs
+
+    if record is None or space_given:
+        space = record and (record["use_rep"], record.get("n_pcs"))
+        if not record or space != (use_rep, n_pcs) or _why_outdated(adata, record, matrix):
+            pp.neighbors(adata, use_rep=use_rep, n_pcs=n_pcs)
+    elif reason := _why_outdated(adata, record, matrix):
+        logger.info(f"The graph {key!r} is built again: {reason}.")
+        if reason == _REMOVED:  # it comes back as it was, so its results may stay
+            _records.drop(adata, GRAPHS, key)
+        _rebuild(adata, key, record, int(record["n_neighbors"]) or None)
+    return _graphs.stored(adata, key)
+
+
+def variant(adata: AnnData, key: str, record: Record, n_neighbors: int) -> Graph:
+    """Build one of our graphs with another number of neighbours, and store nothing."""
+    scratch = type(adata)(obs=adata.obs, obsm=dict(adata.obsm), uns=dict(adata.uns))
+    with _call_cache.remembering(apart=True):
+        _rebuild(scratch, key, record, n_neighbors)
+        return _graphs.stored(scratch, key)
+
+
+def _why_outdated(adata: AnnData, record: Record, matrix: str) -> str:
+    if part := _fingerprints.changed(adata, record):
+        return "the cells changed" if part == CELLS else f"{part} changed"
+    space = record.get("use_rep"), record.get("n_pcs")
+    if record.get("default_space") and _spaces.default_latent(adata) not in (space, (None, None)):
+        return "another space has become the default"
+    if record.get("in_doubt"):
+        return "it may have changed since an earlier release stored it"
+    return "" if matrix in adata.obsp else _REMOVED
+
+
+def _rebuild(adata: AnnData, key: str, record: Record, n_neighbors: int | None) -> None:
+    names = () if record.get("default_space") else ("use_rep", "n_pcs")
+    space = {name: record[name] for name in names if name in record}
+    builder = getattr(pp, record["kind"])
+    builder(adata, **space, n_neighbors=n_neighbors, key_added=key, rng=int(record["seed"]))
