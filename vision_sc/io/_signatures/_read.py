@@ -57,8 +57,8 @@ def read_signatures(source: SignatureSource, *, pair: bool = True) -> dict[str, 
     --------
     >>> import vision_sc as vs
     >>> sets = {"EFFECTOR_UP": ["GZMB", "PRF1"], "EFFECTOR_DN": ["CCR7"]}
-    >>> vs.io.read_signatures(sets)
-    {'EFFECTOR': Signature(up=('GZMB', 'PRF1'), down=('CCR7',), description='', source='')}
+    >>> vs.io.read_signatures(sets)["EFFECTOR"].coefficients()
+    {'GZMB': 1.0, 'PRF1': 1.0, 'CCR7': -1.0}
     """
     if isinstance(source, Mapping) and source:
         check_count(len(source))
