@@ -6,9 +6,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from .._utils._errors import InputError, some
 from .._utils._settings import logger
+
+#: A gene's name, or its column in a matrix.
+Gene = TypeVar("Gene", str, int)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +62,20 @@ class Signature:
         return {g: s * w for g, s, w in zip(self.up + self.down, signs, sizes, strict=True)}
 
 
+def merge_members(members: Iterable[tuple[Gene, float]]) -> tuple[dict[Gene, float], list[Gene]]:
+    """Return each gene once with its largest weight, and apart from them those listed both ways."""
+    found: dict[Gene, float] = {}
+    both: dict[Gene, None] = {}
+    for gene, value in members:
+        if value and (old := found.setdefault(gene, value)) != value:
+            found[gene] = max(old, value, key=abs)
+            if old * value < 0:
+                both[gene] = None
+    for gene in both:
+        del found[gene]
+    return found, list(both)
+
+
 def from_coefficients(
     coefficients: Mapping[str, float],
     description: str = "",
@@ -65,6 +83,8 @@ def from_coefficients(
     doubtful: Iterable[tuple[str, float]] = (),
 ) -> Signature:
     """Make a signature of signed weights. A gene with the weight 0 is left out."""
+    if set(coefficients.values()) == {1}:
+        return Signature(tuple(coefficients), (), description, source, (), tuple(doubtful))
     up = tuple(gene for gene, value in coefficients.items() if value > 0)
     down = tuple(gene for gene, value in coefficients.items() if value < 0)
     weights = tuple(abs(coefficients[gene]) for gene in up + down)

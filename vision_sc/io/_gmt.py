@@ -13,8 +13,9 @@ from ._signatures._read import SignatureSource, read_signatures
 
 
 def write_gmt(signatures: SignatureSource, path: str | PathLike[str]) -> None:
-    """Write signatures to a GMT file, from which :func:`read_signatures` gets their signs back.
+    """Write signatures to a GMT file, from which :func:`read_signatures` gets them back.
 
+    A gene with a weight is written ``GENE,2.5``, as Enrichr and R VISION do.
     A signed ``X`` becomes the two lines ``X_UP`` and ``X_DN``, as in MSigDB. If the library
     has such a name already, it stays one line whose down genes are written ``GENE,-1``.
 
@@ -40,16 +41,27 @@ def write_gmt(signatures: SignatureSource, path: str | PathLike[str]) -> None:
     lines = []
     for name, signature in library.items():
         up, down = signature.up, signature.down
-        if re.search(r"^#|[\t\r\n]", name) or re.search(r"[\t\r\n,;]", "".join(up + down)):
+        if re.search(r"^#|[\t\r\n]", name) or re.search(
+            r"[\t\r\n,;]|[+-]\0", "\0".join((*up, *down, ""))
+        ):
             raise InputError(
                 f"GMT cannot hold {name!r}: no name may start with '#' or hold a tab or a line "
-                "break, and no gene may hold those, a comma or a semicolon. Rename it."
+                "break, and no gene may hold those, a comma or a semicolon, or end in + or -. "
+                "Rename it."
             )
         description = " ".join(signature.description.split()) or "na"
-        if down and name not in stems:
-            lines += [(f"{name}_UP", description, *up), (f"{name}_DN", description, *down)]
+        apart = bool(down) and name not in stems
+        values = signature.coefficients()
+        cells = [_cell(gene, abs(values[gene]) if apart else values[gene]) for gene in up + down]
+        if apart:
+            lines.append((f"{name}_UP", description, *cells[: len(up)]))
+            lines.append((f"{name}_DN", description, *cells[len(up) :]))
         else:
-            lines.append((name, description, *up, *(f"{gene},-1" for gene in down)))
+            lines.append((name, description, *cells))
     data = "".join("\t".join(line) + "\n" for line in lines).encode()
     with whole(path) as scratch:
         scratch.write_bytes(gzip.compress(data) if scratch.suffix.lower() == ".gz" else data)
+
+
+def _cell(gene: str, value: float) -> str:
+    return gene if value == 1 else f"{gene},{-1 if value == -1 else value}"

@@ -17,8 +17,8 @@ FILES = {
 }
 REFUSED = {
     "a.csv": ("signature,gene\n,ISG15\nIFN,MX1\n", "line 2: the signature's name is empty"),
-    "b.csv": ("kind,gene\nx,A1\nx,A2\ny,A3\n", "rename it to 'signature'"),
-    "c.csv": ("gene,pct\nA1,0.5\nA2,0.1\n", "Rename the one that gives the signs"),
+    "b.csv": ("kind,gene,lfc\nx,A1,1\nx,A2,2\ny,A3,1\n", "'kind' may or may not name"),
+    "c.csv": ("gene,pct\nA1,0.5\nA2,0.1\n", "'pct' could be weights"),
     "d.csv": ("name,gene,sign\nx,A1,up\nx,A2,sideways\n", "line 3: 'sideways' is neither"),
     "e.csv": ("name,gene,Gene\nx,A1,A2\n", "two columns named"),
     "f.csv": ("name,gene\nx,A1\nx,A2,A3\n", "line 3: there are 3 cells"),

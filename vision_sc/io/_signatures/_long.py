@@ -2,38 +2,25 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Sequence
+import re
+from itertools import islice
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from ..._utils._errors import InputError, some
+from ..._utils._errors import InputError
+from ..._utils._settings import logger
 from .._tabular._sheets import Sheet
-from .._tabular._table import HEADER_ROWS, find_table, is_comment, number
-from ._members import MISSING, Builder, Entry, direction, weight
+from .._tabular._table import HEADER_ROWS, is_comment, keyword, number, table_below
+from . import _layouts as known
+from ._layouts import named
+from ._members import MISSING, NO_VALUE, Builder, Entry, direction, weight
+from ._roles import Reading, Roles
 
-#: The spellings of each column. Where a table has several, the first here is taken.
-ALIASES = {
-    "name": (
-        *("signature", "signature_name", "gene_set", "gene_set_name", "gs_name", "set", "set_name"),
-        *("pathway", "pathway_name", "term", "term_name", "program", "module", "regulon", "tf"),
-        *("source_genesymbol", "cell_type", "cluster", "group", "name", "source"),
-    ),
-    "gene": (
-        *("gene_symbol", "gene_symbols", "symbol", "official_gene_symbol", "hgnc_symbol", "gene"),
-        *("genes", "gene_name", "gene_names", "target_genesymbol", "target", "targets", "marker"),
-        *("markers", "feature", "names", "gene_id", "ensembl_gene", "ensembl_id"),
-    ),
-    "sign": (
-        *("direction", "sign", "regulation", "mor", "weight", "weights", "coefficient", "log2fc"),
-        *("logfc", "avg_log2fc", "avg_logfc", "log2foldchange", "logfoldchanges", "score"),
-        *("scores", "value"),
-    ),
-    "description": ("gene_set_description", "gs_description", "description"),
-    "up": ("up_genes", "genes_up"),
-    "down": ("dn", "down_genes", "genes_down"),
-}
-_OPTIONAL = ("sign", "description")
+#: A test without p-values that has more genes than this is taken to list every gene.
+_MOST_GENES = 5_000
+_SPACED_SYMBOLS = re.compile(r"[A-Z\d][\w.+-]*(\s+[A-Z\d][\w.+-]*)+")
 
 
 def read_long(
@@ -43,101 +30,180 @@ def read_long(
 
     `label` stands for the rows in messages, and `name` names a table of one signature.
     """
-    table = _find(rows, label, name)
-    if table is None:
-        return None
-    names = table["name"]
-    if (blank := names == "").any():
-        if blank.iloc[0] or not names[~blank].is_unique:
-            raise InputError(
-                f"{label!r}, line {blank.idxmax()}: the signature's name is empty. Fill it in."
-            )
-        names = names.iloc[(~blank).to_numpy().nonzero()[0][(~blank).cumsum() - 1]]  # merged cells
-    positions = defaultdict(list)
-    for position, key in enumerate(names.tolist()):
-        positions[key].append(position)
-    lines, genes = table.index.to_numpy(), table["gene"].to_numpy()
-    signs, descriptions = (table[key].to_numpy() if key in table else None for key in _OPTIONAL)
-    entries = []
-    for key, at in positions.items():
-        description = "" if descriptions is None else _shared(descriptions[at])
-        at = [position for position in at if genes[position] not in MISSING]
-        weights = None if signs is None else _weights(signs[at], lines[at], label)
-        cells = genes[at].tolist()
-        entries.append(builder.entry(key, cells, weights, description=description, source=source))
+    table = _find(rows, label, builder)
+    if table is None or table.empty:
+        return None if table is None else []
+    layout, options = known.layout_of(table), builder.options
+    if layout.reshape and options.gene in (None, "gene"):
+        table = layout.reshape(table)
+    reading = Roles(table, layout, options, label).reading()
+    tool = f" as {layout.tool}" if layout.tool else ""
+    logger.info(f"{label!r} is read{tool}: {reading.describe()}.")
+    builder.tables += 1
+
+    names = _names(table, reading.name, label) if reading.name else [name] * len(table)
+    genes = table[reading.gene]
+    spaced = {c: ";".join(c.split()) for c in genes.unique() if _SPACED_SYMBOLS.fullmatch(c)}
+    cells = np.array([spaced.get(cell, cell) for cell in genes], dtype=object)
+    listed = ~genes.isin(MISSING).to_numpy()
+    values = _values(table, reading, listed, label)
+    order = _strongest_first(table, values, "" if options.weight else layout.rank)
+    is_test = not reading.weighted and bool(named(known.STATISTIC, [reading.value]))
+    sets = pd.DataFrame({"name": names}).groupby("name", sort=False).indices
+    if options.top is None and (is_test or not reading.value):
+        members = [at[listed[at]] for at in sets.values()]
+        builder.refuse_ranking([cells[at] for at in members], label, _is_unfiltered(table, members))
+
+    described = [table[column].to_numpy() for column in named(known.DESCRIPTION, table)[:1]]
+    entries, unvalued = [], 0
+    for key, at in sorted(sets.items(), key=lambda item: item[1][0]):
+        texts = {text for column in described for text in column[at]} - MISSING
+        at = at[listed[at]]
+        if options.top:
+            at = at[np.argsort(order[at], kind="stable")]
+        valued = at[~np.isnan(values[at])]
+        if len(valued) or is_test:
+            unvalued += len(at) - len(valued)
+            at, signed = valued, (values[valued] if reading.weighted else np.sign(values[valued]))
+        else:
+            signed = np.ones(len(at))
+        text = texts.pop() if len(texts) == 1 else ""  # if its rows differ, they describe the genes
+        entries.append(builder.entry(key, cells[at].tolist(), signed.tolist(), text, source))
+    if unvalued:
+        logger.warning(f"{unvalued:,} rows of {label!r} have no value, and are left out.")
     return entries
 
 
-def _find(rows: Sheet, label: str, name: str) -> pd.DataFrame | None:
-    """Return a table with the columns ``name`` and ``gene``, and perhaps ``sign``."""
-    table = find_table(rows, label, ("gene", "name"), optional=_OPTIONAL, aliases=ALIASES)
-    if table is not None:
-        return table
-    table = find_table(rows, label, ("name", "up", "down"), aliases=ALIASES)
-    if table is not None:
-        table = table[["name", "up", "down"]].melt(
-            "name", ["up", "down"], "sign", "gene", None, False
-        )
-        return table.sort_index(kind="stable")
-    table = find_table(rows, label, ("gene",), optional=_OPTIONAL, aliases=ALIASES)
-    if table is not None:
-        _check_is_one(table, label)
-        return table.assign(name=name)
-    return _without_header(rows, label)
+def _find(rows: Sheet, label: str, builder: Builder) -> pd.DataFrame | None:
+    """Return the table under the first row that is a header, with every column named."""
+    lines = list(islice((i for i, r in enumerate(rows) if r and not is_comment(r)), HEADER_ROWS))
+    wanted = set(map(keyword, builder.options.columns)) - {"index"}
+    for line, following in zip(lines, [*(rows[i] for i in lines[1:]), ()], strict=False):
+        header = rows[line]
+        levels = sum(map(bool, following))
+        # Under a header of several rows, pandas gives the names of the index a row of their own.
+        fits = 0 < levels < len(header) and not any(header[:levels] + following[levels:])
+        if fits and known.layout_of(header + following).tool:
+            header, line = following[:levels] + header[levels:], rows.index(following)
+        if groups := known.scanpy_groups(header):
+            wide = table_below(rows, line, label)
+            parts = (wide[list(f)].rename(columns=f).assign(group=g) for g, f in groups.items())
+            return pd.concat(parts).fillna("")
+        if _is_header(header, following, wanted):
+            keys = [keyword(cell) for cell in header]
+            for column in named(f"{known.GENE} {known.NAME} {known.VALUE}", header):
+                if keys.count(keyword(column)) > 1:
+                    raise InputError(f"{label!r} has two columns named {column!r}. Keep one.")
+            return table_below(rows, line, label, header=header)
+    if builder.options.columns and lines:  # the error will name the column that is missing
+        return table_below(rows, max(lines, key=lambda i: sum(map(bool, rows[i]))), label)
+    return _without_header(rows, lines, label)
 
 
-def _check_is_one(table: pd.DataFrame, label: str) -> None:
-    """Refuse a table without a column of names that seems to hold several signatures."""
-    others = table.drop(columns=["gene", *_OPTIONAL], errors="ignore")
-    numeric = []
-    for column, cells in others.items():
-        values = set(cells) - MISSING
-        if values and all(number(value) is not None for value in values):
-            numeric.append(column)
-        elif 1 < len(values) < len(cells):
-            raise InputError(
-                f"{label!r} has genes, but no column that names their signatures. If that is "
-                f"{column!r}, rename it to 'signature'; if the table is one signature, delete it."
-            )
-    if numeric and "sign" not in table:
-        raise InputError(
-            f"{label!r} has genes and the numeric columns {some(numeric)}. Rename the one that "
-            "gives the signs to 'weight', or make a long table of 'signature', 'gene', 'weight'."
-        )
+def _is_header(row: tuple[str, ...], following: tuple[str, ...], wanted: set[str]) -> bool:
+    """Tell the header of a long table. SET, TF and MOR are genes too, so those need support."""
+    width, below = sum(map(bool, row)), sum(map(bool, following))
+    if (
+        2 * width <= below
+        and not following[0].isdecimal()
+        and row[0]
+        and not named(known.VALUE, row)
+    ):
+        return False  # a title, such as "Marker genes"
+    if (wanted and wanted <= set(map(keyword, row))) or named(known.GENE, row):
+        return True
+    under = dict(zip(reversed(row), reversed(following), strict=False))
+    has_values = any(weight(under[c]) is not None for c in named(known.VALUE, under))
+    has_row_names = following and number(following[0]) is None and not row[0]
+    return bool(
+        known.layout_of(row).tool or has_values or (has_row_names and named(known.NAME, row))
+    )
 
 
-def _without_header(rows: Sheet, label: str) -> pd.DataFrame | None:
-    """Find R VISION's three columns: name, plus or minus, gene. The last two may be swapped."""
-    filled = [line for line, row in enumerate(rows) if row and not is_comment(row)]
-    start = next((line for line in filled[:HEADER_ROWS] if sum(map(bool, rows[line])) > 2), None)
-    if start is None or any(any(rows[line][3:]) for line in filled):
-        return None
-    first = rows[start]
-    for header in (("name", "sign", "gene"), ("name", "gene", "sign")):
-        sign = first[header.index("sign")]
-        if direction(sign) or (header.index("sign") == 2 and sign.lstrip("+-") == "1" != first[1]):
-            body = find_table([header, *rows[start:]], label, header)
-            return None if body is None else body.set_axis(body.index + start - 1)
+def _without_header(rows: Sheet, lines: list[int], label: str) -> pd.DataFrame | None:
+    """Find R VISION's name, plus or minus, gene (the last two in any order), or GSEA's ranks."""
+    width = max((len(row) for row in rows if any(row[3:]) and not is_comment(row)), default=0)
+    for line in [] if width else lines:
+        first = (*rows[line], "", "")
+        if direction(first[1]) and first[2]:
+            header: tuple[str, ...] = ("signature", "sign", "gene")
+        elif direction(first[2]) or first[2].lstrip("+-") == "1" != first[1]:
+            header = ("signature", "gene", "sign")
+        elif first[2]:
+            break
+        elif line == lines[0] and "." in first[1] and number(first[1]) and not number(first[0]):
+            header = ("gene", "score")
+        else:
+            continue
+        table = table_below([header, *rows[line:]], 0, label)
+        return table.set_axis(table.index + line - 1)
     return None
 
 
-def _shared(descriptions: Sequence[str]) -> str:
-    """Return the description of a signature; if its rows differ, they describe the genes."""
-    texts = set(descriptions) - MISSING
-    return texts.pop() if len(texts) == 1 else ""
+def _names(table: pd.DataFrame, columns: list[str], label: str) -> list[str]:
+    """Return each row's signature. An empty cell under a name is a merged cell."""
+    parts = []
+    for column in columns:
+        names = table[column]
+        blank = (names == "").to_numpy()
+        named_rows = names[~blank & ~names.index.duplicated()]
+        if blank.any() and (blank[0] or not named_rows.is_unique):
+            line = names.index[blank.argmax()]
+            raise InputError(f"{label!r}, line {line}: the signature's name is empty. Fill it in.")
+        parts.append(names.to_numpy()[np.flatnonzero(~blank)[np.cumsum(~blank) - 1]])
+    return list(map(" ".join, zip(*parts, strict=True)))
 
 
-def _weights(cells: Sequence[str], lines: Sequence[int], label: str) -> list[float] | None:
-    """Read the signs of one signature; `None` if it has none."""
-    values = {cell: weight(cell) for cell in set(cells)}
-    if all(value is None and cell in MISSING for cell, value in values.items()):
-        return None
-    weights = []
-    for cell, line in zip(cells, lines, strict=True):
-        if (value := values[cell]) is None:
-            raise InputError(
-                f"{label!r}, line {line}: {cell[:80]!r} is neither a direction nor a weight. "
-                "Write 'up', 'down' or a number."
-            )
-        weights.append(value)
-    return weights
+def _values(
+    table: pd.DataFrame, reading: Reading, listed: NDArray[np.bool_], label: str
+) -> NDArray[np.float64]:
+    """Return each row's signed value, or NaN if it has none."""
+
+    def parse(column: str) -> NDArray[np.float64]:
+        cells = table[column]
+        found = {cell: weight(cell) for cell in cells[listed].unique()}
+        # Beside nothing but "down", an empty cell could as well mean up.
+        empty = frozenset[str]() if set(found.values()) == {None, -1} else NO_VALUE
+        if any(cell not in NO_VALUE and number(cell) for cell in found):
+            found["-"] = None  # among numbers, a dash is no minus sign
+        for cell, value in found.items():
+            if (value is None and cell not in {*empty, "-"}) or (
+                reading.weighted and np.isinf(value or 0)
+            ):
+                raise InputError(
+                    f"{label!r}, line {cells.index[(cells == cell).argmax()]}: {cell[:80]!r} is "
+                    "neither a direction nor a weight. Write 'up', 'down' or a number."
+                )
+        return np.array([found.get(cell) for cell in cells], dtype=np.float64)
+
+    values = parse(reading.value) if reading.value else np.full(len(table), np.nan)
+    if reading.direction:
+        sizes = values if reading.weighted else np.nan_to_num(values, nan=1.0)
+        return sizes * np.sign(parse(reading.direction))
+    return values
+
+
+def _numbers(table: pd.DataFrame, column: str) -> NDArray[np.float64]:
+    return np.array([number(cell) for cell in table[column]], dtype=np.float64)
+
+
+def _strongest_first(
+    table: pd.DataFrame, values: NDArray[np.float64], rank: str
+) -> NDArray[np.intp]:
+    """Return each row's place by the layout's statistic or p-value, and then by its value."""
+    keys = [-np.abs(values)]
+    for column in named(rank, table)[:1]:
+        numbers = _numbers(table, column)
+        keys.append(numbers if named(known.P_VALUE, [column]) else -np.abs(numbers))
+    return np.argsort(np.lexsort(keys))
+
+
+def _is_unfiltered(table: pd.DataFrame, members: list[NDArray[np.intp]]) -> bool:
+    """Tell whether a test's table still holds the genes that did not change."""
+    longest = max(members, key=len)
+    tested = named(known.P_VALUE, table)
+    if len(longest) < 200 or not (tested or named(known.STATISTIC, table)):
+        return False
+    if tested:
+        return bool(np.mean(_numbers(table, tested[0])[longest] > 0.05) > 0.25)
+    return len(longest) > _MOST_GENES

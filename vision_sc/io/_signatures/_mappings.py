@@ -1,56 +1,88 @@
-"""Read signatures from dicts, lists and JSON."""
+"""Read signatures from dicts, lists, JSON and YAML."""
 
 from __future__ import annotations
 
 import json
 import re
+import reprlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
+import yaml
 
 from ..._types._signature import Signature
 from ..._utils._errors import InputError, some
 from .._tabular._sheets import cell_text
+from ._layouts import named
 from ._members import Builder, Entry, direction, weight
+from ._pairs import tell_apart
 
 #: What the name of a file of signatures ends in.
-SUFFIX = re.compile(r"\.(gm[tx]|grp|json|txt|[ct]sv|tab|xlsx?|zip|gz)$", re.IGNORECASE)
+SUFFIX = re.compile(r"\.(gm[tx]|grp|rnk|json|ya?ml|txt|[ct]sv|tab|xlsx?|zip|gz)$", re.IGNORECASE)
 
 
-def from_json(text: str, builder: Builder, name: str, source: str) -> list[Entry]:
-    """Read a JSON object as a mapping, and anything else as one signature called `name`."""
-    repeated: list[str] = []
+def parse(text: str, source: str, *, is_json: bool) -> object:
+    """Return the content of a JSON or YAML file."""
 
     def keep_all(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         merged: dict[str, Any] = {}
-        repeated.extend(key for key, value in pairs if merged.setdefault(key, value) != value)
+        if repeated := [key for key, value in pairs if merged.setdefault(key, value) != value]:
+            raise InputError(f"{source!r} gives {some(repeated)} twice, differently. Rename one.")
         return merged
 
+    # BaseLoader builds only text, lists and dicts, so the gene NO does not become False.
+    class Loader(yaml.BaseLoader):
+        def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+            return keep_all(self.construct_pairs(node, deep))
+
+        def construct_scalar(self, node: Any) -> Any:
+            return None if node.value in ("null", "~") else node.value
+
     try:
-        content = json.loads(text, object_pairs_hook=keep_all)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{source!r} is not valid JSON: {error}.") from error
-    if repeated:
-        raise InputError(f"{source!r} gives {some(repeated)} twice, differently. Rename one.")
-    if isinstance(content, dict):
-        return from_mapping(content, builder, name, source)
-    return [entry_of(name, content, builder, source)]
+        return json.loads(text, object_pairs_hook=keep_all) if is_json else yaml.load(text, Loader)
+    except (json.JSONDecodeError, yaml.YAMLError, TypeError, RecursionError) as error:
+        form = "JSON" if is_json else "YAML"
+        raise InputError(f"{source!r} is not valid {form}: {error}.") from error
 
 
 def from_mapping(
     mapping: Mapping[Any, Any], builder: Builder, name: str, source: str
 ) -> list[Entry]:
-    """Read a mapping of signatures, or one that is itself a signature called `name`."""
+    """Read a mapping of signatures or of sections of them, or one signature called `name`."""
     signs = all(is_scalar(v) and weight(cell_text(v)) is not None for v in mapping.values())
     if mapping and (signs or _halves(mapping)):
         return [entry_of(name, mapping, builder, source)]
-    return [entry_of(cell_text(key), value, builder, source) for key, value in mapping.items()]
+    parts: dict[str, list[Entry]] = {"": []}
+    for key, value in mapping.items():
+        if _is_section(value):
+            parts[cell_text(key)] = from_mapping(value, builder, cell_text(key), source)
+        else:
+            parts[""].append(entry_of(cell_text(key), value, builder, source))
+    return tell_apart(parts, builder) if len(parts) > 1 else parts[""]
+
+
+def _is_section(value: object) -> bool:
+    if not isinstance(value, Mapping) or _halves(value) or _gene_key(value):
+        return False
+    keys = map(str, value)  # a half beside other keys is a mistake, and no signature's name
+    return not any(map(is_scalar, value.values())) and bool(value) and not any(map(direction, keys))
+
+
+def _gene_key(mapping: Mapping[Any, Any]) -> str | None:
+    """Find where a record, such as MSigDB's, lists its genes."""
+    lists = [key for key, value in mapping.items() if isinstance(value, list | tuple)]
+    keys = named("genesymbols (marker)?genes markers", map(str, lists))
+    return keys[0] if keys and not named(".*(neg|down).*", map(str, lists)) else None
 
 
 def entry_of(name: str, members: object, builder: Builder, source: str) -> Entry:
     """Read the value that a dict holds for one signature."""
     if isinstance(members, Signature):
+        if builder.options.top:
+            genes, sizes = list(members.coefficients()), list(members.coefficients().values())
+            described = members.description, members.source
+            members = builder.entry(name, genes, sizes, *described, ranked=False).signature
         return Entry(name, members, final=True)
     if isinstance(members, pd.Series) and members.index.inferred_type == "string":
         signed = pd.api.types.is_numeric_dtype(members) or direction(str(members.iloc[0]))
@@ -59,11 +91,10 @@ def entry_of(name: str, members: object, builder: Builder, source: str) -> Entry
         return builder.entry(name, _genes(name, members), source=source)
     description, weights = "", []
     cells: list[str] = []
-    if "geneSymbols" in members:
-        description = cell_text(members.get("msigdbURL"))
-        genes = _genes(name, members["geneSymbols"])
-        return builder.entry(name, genes, description=description, source=source)
-    if _halves(members):
+    if listed := _gene_key(members):
+        description = cell_text(members.get("msigdbURL") or members.get("description"))
+        cells = _genes(name, members[listed])
+    elif _halves(members):
         description = cell_text(members.get("description"))
         for key, value in members.items():
             if sign := direction(str(key)):
@@ -74,12 +105,12 @@ def entry_of(name: str, members: object, builder: Builder, source: str) -> Entry
         for gene, value in members.items():
             if (sign := weight(cell_text(value)) if is_scalar(value) else None) is None:
                 raise InputError(
-                    f"Signature {name!r} gives {gene!r} the value {some([value])}. Give each gene "
-                    "a number, 'up' or 'down', or give lists under the keys 'up' and 'down'."
+                    f"Signature {name!r} gives {gene!r} the value {reprlib.repr(value)}. Give each "
+                    "gene a number, 'up' or 'down', or give lists under the keys 'up' and 'down'."
                 )
             cells.append(cell_text(gene))
             weights.append(sign)
-    return builder.entry(name, cells, weights, description=description, source=source)
+    return builder.entry(name, cells, weights, description, source, ranked=False)
 
 
 def is_scalar(value: object) -> bool:
@@ -113,6 +144,6 @@ def _genes(name: str, genes: object) -> list[str]:
         if all(isinstance(gene, str) or is_scalar(gene) for gene in listed):
             return [cell_text(gene) for gene in listed]
     raise InputError(
-        f"Signature {name!r} is {some([genes])}. Give a flat list of genes, a dict of their "
-        "signs, or {'up': [...], 'down': [...]}."
+        f"Signature {name!r} is {reprlib.repr(genes)}. Give a flat list of genes, a dict "
+        "of their weights, or {'up': [...], 'down': [...]}."
     )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 
-from ..._types._signature import Signature
+from ..._types._signature import Signature, from_coefficients
 from ..._utils._errors import some
 from ..._utils._settings import logger
 from ._members import Builder, Entry
@@ -21,6 +22,8 @@ def half_of(name: str) -> tuple[str, bool] | None:
 
 def pair_halves(entries: list[Entry], builder: Builder) -> list[Entry]:
     """Put one signed signature in the place of each pair of halves."""
+    if not builder.options.pair:
+        return entries
     ups: dict[str, list[int]] = defaultdict(list)
     downs: dict[str, list[int]] = defaultdict(list)
     for position, (name, signature, final) in enumerate(entries):
@@ -38,10 +41,31 @@ def pair_halves(entries: list[Entry], builder: Builder) -> list[Entry]:
             name = f"{stem}_SIGNED" if stem in taken else stem
             source = ", ".join(dict.fromkeys(filter(None, (up.source, down.source))))
             description = up.description or down.description
-            whole = builder.signature(name, up.up, down.up + down.down, description, source)
+            lowered = [(gene, -abs(value)) for gene, value in down.coefficients().items()]
+            members = builder.coefficients(name, [*up.coefficients().items(), *lowered])
+            doubtful = [*up.doubtful, *((gene, -abs(value)) for gene, value in down.doubtful)]
+            whole = from_coefficients(members, description, source, doubtful)
             kept[min(i, j)] = Entry(name, whole, final=True)
             del kept[max(i, j)]
     return list(kept.values())
+
+
+def tell_apart(parts: Mapping[str, list[Entry]], builder: Builder) -> list[Entry]:
+    """Join the sheets or sections of a file. A name that differs among them gets their titles."""
+    titled = [(title, e) for title, part in parts.items() for e in pair_halves(part, builder)]
+    contents = defaultdict(set)
+    for _, entry in titled:
+        contents[entry.name].add(_content(entry.signature))
+    return [
+        entry._replace(name=f"{entry.name} ({title})")
+        if title and len(contents[entry.name]) > 1
+        else entry
+        for title, entry in titled
+    ]
+
+
+def _content(signature: Signature) -> frozenset[tuple[str, float]]:
+    return frozenset(signature.coefficients().items())
 
 
 def by_name(entries: list[Entry]) -> dict[str, Signature]:
@@ -53,7 +77,7 @@ def by_name(entries: list[Entry]) -> dict[str, Signature]:
     renamed = []
     for name, signature, _ in entries:
         if uses[name] > 1:
-            content = (name, frozenset(signature.up), frozenset(signature.down))
+            content = (name, _content(signature))
             if content in seen:
                 continue
             seen.add(content)

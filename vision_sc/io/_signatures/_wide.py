@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 from ..._utils._errors import InputError, some
-from ..._utils._settings import logger
 from .._tabular._sheets import Sheet
 from .._tabular._table import is_comment, keyword, number
 from ._members import MISSING, Builder, Entry, direction
+from ._roles import question
 
 _SYMBOL = re.compile(r"[^\W_][\w.@/-]*(,[-+.\deE]+)?", re.ASCII)
 _DESCRIPTION = re.compile(r"|n/?a|none|https?:.*|[^,;]*\s.*", re.IGNORECASE | re.DOTALL)
@@ -19,6 +20,10 @@ _LAYOUTS = (
     "A long table needs a header with 'signature', 'gene' and, for signs, 'direction' or "
     "'weight'. Otherwise give each signature a column with its name on top, or use a .gmt file."
 )
+
+
+class NoGenesError(InputError):
+    """The rows are no table of genes, so a workbook can do without them."""
 
 
 def read_gmt(
@@ -39,15 +44,25 @@ def read_gmt(
             continue
         description = row[1] if described and len(row) > 1 else ""
         genes = row[1 + described :]
-        entries.append(builder.entry(row[0], genes, description=description, source=source))
-    lost = [e.signature.description for e in entries if e.signature.description != e.name]
-    lost = list(filter(None, lost))
-    if 2 * sum(text in builder.genes for text in lost) > len(entries):
-        logger.warning(
-            f"In {label!r} the second field holds genes ({some(lost, 3)}), but GMT keeps it for a "
-            "description. If they are members, insert a column after the names."
-        )
-    return entries
+        entry = builder.entry(row[0], genes, None, description, source, ranked=False)
+        text = entry.signature.description
+        if _SYMBOL.fullmatch(text) and text not in genes:
+            gene, _, size = text.partition(",")
+            doubtful = ((gene, number(size) or 1.0),)
+            entry = entry._replace(signature=replace(entry.signature, doubtful=doubtful))
+        entries.append(entry)
+    # Second fields that repeat the names, or each other, are descriptions even if they are genes.
+    fields = {e.signature.description for e in entries if _may_lack_description(e)}
+    if 2 * len(fields) > min(len(entries), 200):  # a large library repeats its first genes
+        return entries
+    return [
+        e._replace(signature=replace(e.signature, doubtful=())) if e.signature.doubtful else e
+        for e in entries
+    ]
+
+
+def _may_lack_description(entry: Entry) -> bool:
+    return bool(entry.signature.doubtful) and entry.signature.description not in entry.name
 
 
 def _is_header(row: tuple[str, ...]) -> bool:
@@ -95,7 +110,7 @@ def read_wide(
         if not like_gene(first[0]) and len(filled) > 1:
             return read_columns(rows, label, builder, name, source)
         if like_gene(first[0]):
-            _check_genes([cell for row in filled for cell in row if cell], name, label)
+            _check_genes({name: [cell for row in filled for cell in row if cell]}, label)
             return read_list(rows, builder, name, source)
     names_left = all(first) and len(set(first)) == len(first) and not _most(like_gene, first)
     if wide and names_left and _most(like_gene, filled[0][2:]):
@@ -138,13 +153,14 @@ def read_columns(
                     columns[position].append(cell)
     titles = {position: title for position, title in enumerate(header) if title}
     halves = {direction(title) for title in titles.values()} == {1, -1} and len(titles) == 2
+    _check_genes({title: columns[position] for position, title in titles.items()}, label)
+    builder.refuse_ranking([columns[position] for position in titles], label)
     entries = []
     for position, title in titles.items():
-        _check_genes(columns[position], title, label)
         if halves:
             title = f"{name}_{'UP' if direction(title) == 1 else 'DN'}"
         text = descriptions[position] if position < len(descriptions) else ""
-        entries.append(builder.entry(title, columns[position], description=text, source=source))
+        entries.append(builder.entry(title, columns[position], None, text, source))
     return entries
 
 
@@ -157,7 +173,7 @@ def _header(rows: Sheet, label: str) -> int:
     start = _after_title(rows)
     lines = [i for i in range(start, len(rows)) if rows[i] and not is_comment(rows[i])]
     if not lines:
-        raise InputError(f"{label!r} is empty. {_LAYOUTS}")
+        raise NoGenesError(f"{label!r} is empty. {_LAYOUTS}")
     used = {position for i in lines for position, cell in enumerate(rows[i]) if cell}
     numbering = [rows[i][0] for i in lines[1:]]
     if len(used) > 1 and numbering[1:] and all(cell.isdecimal() for cell in numbering):
@@ -171,7 +187,7 @@ def _header(rows: Sheet, label: str) -> int:
         above = len(filled) == 1 or all(" " in cell for cell in filled) or not unnamed
         if following is None or i > lines[0] + 10 or not above:
             break
-    raise InputError(
+    raise NoGenesError(
         f"{label!r}, line {i + 1}: column {min(unnamed, default=0) + 1} has values but no name "
         f"in the header {some(filter(None, row))}. {_LAYOUTS}"
     )
@@ -183,19 +199,37 @@ def _is_detail(row: tuple[str, ...], following: Sheet) -> bool:
     return title or row[0].endswith(":")
 
 
-def _check_genes(cells: Sequence[str], title: str, label: str) -> None:
-    """Refuse a column that holds something other than genes."""
-    if len(cells) > 2 and 2 * len(set(cells)) <= len(cells):
-        kind = "mostly repeats"
-    elif _most(lambda cell: number(cell) is not None and not cell.isdecimal(), cells):
-        kind = "numbers"
-    elif _most(direction, cells):
-        kind = "directions"
-    elif _most(lambda cell: re.search(r"^\s*[<{]|^[^,;]*\w\s+\w", cell), cells):
-        kind = "free text"
-    else:
+def _check_genes(columns: dict[str, list[str]], label: str) -> None:
+    """Refuse a table if a column holds something other than the genes of one signature."""
+    kinds = {title: _kind(cells) for title, cells in columns.items()}
+    if len(kinds) > 1 and set(kinds.values()) == {"lists"}:
         return
-    raise InputError(
-        f"In {label!r} the column {title[:80]!r} holds {kind} ({some(cells, 3)}), not the genes "
-        f"of a signature. {_LAYOUTS}"
-    )
+    for title, kind in kinds.items():
+        if not kind or (kind == "lists" and len(kinds) == 1):
+            continue
+        problem = (
+            f"{title[:80]!r} holds {kind} ({some(columns[title], 3)}), not a signature's genes"
+        )
+        first = {kind: title for title, kind in reversed(kinds.items())}
+        gene = first.get("lists") or first.get("")
+        if gene is None:
+            raise NoGenesError(f"In {label!r}, {problem}. {_LAYOUTS}")
+        if list(kinds.values()).count("") > 2:
+            raise InputError(f"In {label!r}, {problem}. Delete that column. {_LAYOUTS}")
+        names = first.get("mostly repeats") or first.get("free text") or first.get("", "")
+        name = names if names != gene and ("lists" in first or "mostly repeats" in first) else ""
+        asked = question(label, problem, columns, name=name, gene=gene)
+        raise InputError(f"{asked} A long table without a header needs one.")
+
+
+def _kind(cells: Sequence[str]) -> str:
+    """Say what a column holds, or nothing if that is a gene in each cell."""
+    if _most(direction, cells):
+        return "directions"
+    if len(cells) > 2 and 2 * len(set(cells)) <= len(cells):
+        return "mostly repeats"
+    if _most(lambda cell: number(cell) is not None and not cell.isdecimal(), cells):
+        return "numbers"
+    if _most(lambda cell: re.search(r"^\s*[<{]|^[^,;]*\w\s+\w", cell), cells):
+        return "free text"
+    return "lists" if _most(lambda cell: re.search(r"[,;] ?[A-Za-z]", cell), cells) else ""

@@ -13,7 +13,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, TypeAlias
 
 from ..._utils._errors import InputError, TooLargeError
-from ._text import check_size
+from ._text import check_size, plain
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,18 +47,18 @@ def text_rows(text: str, name: str, *, plain_tabs: bool = False) -> Sheet:
     """Split text at its separator. With `plain_tabs`, quotes never hide a tab or a line end."""
     separator = _separator(text)
     check_cells(text.count(separator), name)
-    plain = plain_tabs and separator == "\t"
+    bare = plain_tabs and separator == "\t"
     reader = (
         (line.split("\t") for line in text.split("\n"))
-        if plain
+        if bare
         else csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     )
-    trim = _unquote if plain and '"' in text else str.strip
+    trim = _unquote if bare and '"' in text else str.strip
     rows: Sheet = []
     try:
         for cells in reader:
             trimmed = map(trim, cells)
-            row = tuple(trimmed if plain else map(sys.intern, trimmed))  # long tables repeat cells
+            row = tuple(trimmed if bare else map(sys.intern, trimmed))  # long tables repeat cells
             wrapping = len(cells) <= 2 and _WRAPPING.fullmatch(separator.join(cells))
             rows.append(row if any(row) and not wrapping else ())
     except csv.Error as error:
@@ -119,10 +119,17 @@ def frame_rows(frame: pd.DataFrame) -> Sheet:
     import pandas as pd
 
     check_cells(frame.size, "DataFrame")
-    named = list(frame.items())
+    named = [
+        (name[-1] if isinstance(name, tuple) else name, cells) for name, cells in frame.items()
+    ]
+    only_numbers = all(map(pd.api.types.is_numeric_dtype, frame.dtypes))  # Entrez IDs, or programs
     for level, name in enumerate(frame.index.names):
         labels = frame.index.get_level_values(level)
-        if name is not None or not pd.api.types.is_integer_dtype(labels):
+        if (
+            name is not None
+            or not pd.api.types.is_integer_dtype(labels)
+            or (only_numbers and 0 not in labels)
+        ):
             named.insert(level, (name, labels))
     columns = [map(cell_text, [name, *values.tolist()]) for name, values in named]
     return [row if any(row) else () for row in zip(*columns, strict=True)]
@@ -131,9 +138,10 @@ def frame_rows(frame: pd.DataFrame) -> Sheet:
 def cell_text(value: object) -> str:
     """Return a value as a spreadsheet shows it; a missing value is empty."""
     if isinstance(value, str):
-        return str(value).strip()
+        return plain(str(value)).strip()
     if isinstance(value, list | tuple | set | frozenset):
-        return "; ".join(map(cell_text, sorted(value, key=str)))
+        items = value if isinstance(value, list | tuple) else sorted(value, key=str)
+        return "; ".join(repr(v) if isinstance(v, tuple) else cell_text(v) for v in items)
     text = str(value)
     if text in ("None", "nan", "<NA>", "NaT"):
         return ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -45,7 +45,7 @@ def read_table(
         else:
             sheets = [_sheets.text_rows(_text.decode(data, name), name)]
     for rows in sheets:
-        table = find_table(rows, name, required, optional=optional, aliases=aliases)
+        table = _find(rows, name, required, optional, aliases or {})
         if table is not None:
             return table
     top = [row for rows in sheets for row in rows if row][:HEADER_ROWS]
@@ -58,17 +58,16 @@ def read_table(
     )
 
 
-def find_table(
+def _find(
     rows: Sheet,
     name: str,
     required: Sequence[str],
-    *,
-    optional: Sequence[str] = (),
-    aliases: Mapping[str, Sequence[str]] | None = None,
+    optional: Sequence[str],
+    aliases: Mapping[str, Sequence[str]],
 ) -> pd.DataFrame | None:
     """Return the table that :func:`read_table` describes, or `None` if no row is its header."""
     spellings = {
-        column: [keyword(word) for word in (aliases or {}).get(column, ())]
+        column: [keyword(word) for word in aliases.get(column, ())]
         for column in (*required, *optional)
     }
     for column, words in spellings.items():
@@ -88,33 +87,48 @@ def find_table(
                     raise InputError(
                         f"{name!r} has two columns named {rows[line][position]!r}. Keep one."
                     )
-            return _below(rows, line, known, name)
+            header = tuple(known.get(position, cell) for position, cell in enumerate(rows[line]))
+            others = [cell for cell in header if cell and cell not in known.values()]
+            table = table_below(rows, line, name, header=header, first=known)
+            return table[list(dict.fromkeys([*known.values(), *others]))]
     return None
 
 
-def _below(rows: Sheet, line: int, known: dict[int, str], name: str) -> pd.DataFrame:
-    """Return the rows under the header at position `line`."""
-    header = rows[line]
+def table_below(
+    rows: Sheet,
+    line: int,
+    name: str,
+    *,
+    header: tuple[str, ...] | None = None,
+    first: Iterable[int] = (),
+) -> pd.DataFrame:
+    """Return the rows under position `line`, whose cells or `header` name the columns.
+
+    Row names without a header are ``index``, and other such columns ``column 3`` and so on. Of
+    columns with one name the leftmost is kept, unless the position of another is in `first`.
+    """
+    header = header or rows[line]
     lines = [
         number
         for number, row in enumerate(rows[line + 1 :], line + 2)
-        if row and row != header and not is_comment(row)
+        if row and row != rows[line] and not is_comment(row)
     ]
     body = [rows[number - 1] for number in lines]
     width = len(header)
     _sheets.check_cells(len(body) * width, name)
     if body and all(len(row) == width + 1 and row[-1] for row in body):
-        body = [row[1:] for row in body]  # R's write.table gives the row names no header
+        body = [(*row[1:], row[0]) for row in body]  # R's write.table gives row names no header
+        header, width = (*header, "index"), width + 1
     for number, row in zip(lines, body, strict=True):
         if len(row) > width and any(row[width:]):
             raise InputError(
                 f"{name!r}, line {number}: there are {len(row)} cells under a header of {width}. "
                 "Put quotation marks around text that holds the separator."
             )
-    positions = {column: position for position, column in known.items()}
-    for position, cell in enumerate(header):
-        if cell and position not in known:
-            positions.setdefault(cell, position)
+    positions: dict[str, int] = {}
+    for position in (*first, *range(width)):
+        unnamed = f"column {position + 1}" if position else "index"
+        positions.setdefault(header[position] or unnamed, position)
     columns = {
         column: [row[position] if position < len(row) else "" for row in body]
         for column, position in positions.items()

@@ -19,6 +19,7 @@ MAX_LINES = 20_000_000
 
 _GZIP = b"\x1f\x8b"
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
+_NO_BREAK = re.compile("[\u00a0\u2007\u202f]")
 
 
 def read_bytes(path: str | PathLike[str]) -> bytes:
@@ -61,4 +62,11 @@ def decode(data: bytes, name: str) -> str:
         raise InputError(f"{name!r} is not in the UTF-8 encoding. {remedy}") from error
     if text.count("\n") > MAX_LINES:
         raise TooLargeError(f"{name!r} has more than the limit of {MAX_LINES:,} lines. Split it.")
-    return text if text.isascii() else unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return plain(text)
+
+
+def plain(text: str) -> str:
+    """Drop invisible characters, and make a space of a non-breaking one."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _NO_BREAK.sub(" ", _INVISIBLE.sub("", text)))
