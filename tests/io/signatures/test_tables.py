@@ -100,6 +100,8 @@ READ = {
     "a total": ("set,gene\nX,A1\nX,A2\nY,B1\nY,B2\nTotal,4\n", TWO),
     "a title": ("Marker genes\n\nX,Y\nA1,B1\nA2,B2\n", TWO),
     "a set named like a total": ("set,gene\nTotal T,CD4\n", {"Total T": {"CD4": 1}}),
+    "a vector from R": ("x\n1\tA1\n2\tA2\n", {"a": TWO["X"]}),
+    "arrows": ("set,gene,d\nX,A1,↑\nX,A2,↑\nX,B1,↓\n", SIGNED),
     "non-breaking spaces": ("set,gene\nT\xa0cell,A1\nT cell,A2\n", {"T cell": TWO["X"]}),
     "ranks without a header": ("A1\t2.5\nA2\t1.5\nB1\t-0.5\n", TEST),
 }
@@ -112,6 +114,12 @@ ASKED = [
         "may or may not",
         {"1": TWO["X"], "2": TWO["Y"]},
     ),
+    (
+        "avg_logFC,pct.1,pct.2,gene,k\n1,1,0,A1,X\n1,1,0,A2,X\n1,1,0,B1,Y\n1,1,0,B2,Y\n",
+        "may or",
+        TWO,
+    ),
+    ("signature,gene,d\nX,A1,Up in gut\nX,A2,Down in gut\n", "rewrite it", {"X": TWO["X"]}),
     ("set,gene,effect\nX,A1,1\nX,A2,1\nX,B1,-1\n", "looks like a direction", SIGNED),
     ("set,gene,call\nX,A1,up\nX,A2,up\nX,B1,down\nX,C1,ns\n", "looks like a direction", SIGNED),
     ("set,gene,level\nX,A1,high\nX,A2,high\nX,B1,low\n", "looks like a direction", SIGNED),

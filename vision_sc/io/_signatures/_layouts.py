@@ -31,7 +31,8 @@ P_VALUE = "p(val(ue)?s?)?"
 DESCRIPTION = "(geneset|gs)?description"
 #: Facts about a gene or its test, which neither name a set nor give a direction.
 ANNOTATION = (
-    f"{DESCRIPTION} {P_VALUE} .*adj.* fdr qval(ue)? (gene)?biotype genetype chr(om(osome)?)? strand"
+    f"{DESCRIPTION} {P_VALUE} .*adj.* fdr qval(ue)? (is)?sig(nif.*)? threshold (gene)?biotype "
+    "genetype chr(om(osome)?)? strand"
 )
 #: How R and pandas head the row names, once they have been read back.
 ROW_NAMES = "index unnamed0 x rownames rn"
@@ -103,6 +104,7 @@ LAYOUTS = (
     Layout("pySCENIC", "tf context targetgenes", "tf", "gene", reshape=_regulons),
     Layout("msigdbr", "gsname genesymbol", "gsname", "genesymbol"),
     Layout("OmniPath", "sourcegenesymbol targetgenesymbol", "sourcegenesymbol", "targetgenesymbol"),
+    Layout("DoRothEA", "tf target mor", "tf", "target"),
     Layout("decoupler", "source target", "source", "target"),
     Layout("up and down columns", f"{_NAME} {_UP} {_ANY_DOWN}", "signature", "gene",
            reshape=_halves),

@@ -102,6 +102,8 @@ def _find(rows: Sheet, label: str, builder: Builder) -> pd.DataFrame | None:
 
 def _is_header(row: tuple[str, ...], following: tuple[str, ...], wanted: set[str]) -> bool:
     """Tell the header of a long table. SET, TF and MOR are genes too, so those need support."""
+    if row == ("x",) and following[:1] == ("1",):
+        return True  # a vector, as R's write.table saves it
     width, below = sum(map(bool, row)), sum(map(bool, following))
     if (
         2 * width <= below

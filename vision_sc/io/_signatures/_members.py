@@ -20,9 +20,10 @@ MAX_SIGNATURES = 200_000
 MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "<NA>", "NULL", "None", "-", "--", "---"})
 NO_VALUE = MISSING | {"na", "n/a", "nan", "null"}
 
-_UP = ("up", "plus", "pos", "positive", "upregulated", "high", "increased", "activation", "both")
-_DOWN = ("down", "dn", "minus", "neg", "negative", "downregulated", "low", "decreased")
-_WORDS = dict.fromkeys(_UP, 1.0) | dict.fromkeys((*_DOWN, "inhibition", "repression"), -1.0)
+_UP = "up plus pos positive upregulated high increased induced activation activated both"
+_DOWN = "down dn minus neg negative downregulated low decreased repressed inhibition repression"
+_WORDS = dict.fromkeys(_UP.split(), 1.0) | dict.fromkeys(_DOWN.split(), -1.0)
+_SIGNS = {"+": 1.0, "↑": 1.0, "-": -1.0, "−": -1.0, "↓": -1.0}
 _UNCHANGED = ("ns", "not", "notsig", "notsignificant", "no", "nochange", "unchanged", "stable")
 #: A cell holds more than a gene if it has a separator, or UCell's ``+`` or ``-`` at its end.
 _MARKS = re.compile(r"[,;]|[+-]$", re.MULTILINE)
@@ -60,7 +61,7 @@ class Options(NamedTuple):
 
 def direction(text: str) -> float | None:
     """Return ±1 for a word or a mark that gives a direction, and `None` for other text."""
-    return {"+": 1.0, "-": -1.0, "−": -1.0}.get(text) or _WORDS.get(keyword(text))
+    return _SIGNS.get(text) or _WORDS.get(keyword(text))
 
 
 def weight(text: str) -> float | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -166,12 +167,14 @@ class Roles:
         candidates = dict.fromkeys(familiar + text if familiar else text + numbered)
         rivals = [c for c in candidates if c not in own and self._groups(c)]
 
-        if self.layout.value and (own or not set(rivals) & set(familiar)):
+        if own:
             # A test lists a gene once. Another column matters if it tells stacked tests apart.
             once = self._distinct(self.gene, *own)
             repeats = len(self.table) - once
             rivals = [c for c in rivals if self._distinct(self.gene, *own, c) - once > repeats / 2]
             return own + rivals[:1], f"{rivals[0]!r} tells several tests apart" if rivals else ""
+        if not rivals and self.layout.value and self._distinct(self.gene) == len(self.table):
+            return [c for c in familiar if len(self.levels[c]) == 1][:1], ""
         if not rivals:
             empty = [c for c in named(known.NAME, self.table) if c not in self.levels]
             if familiar and len(self.levels[familiar[0]]) > 2:  # such as the genes' full names
@@ -195,7 +198,11 @@ class Roles:
     def _is_directional(self, column: str) -> bool:
         if column in self.numeric:
             return bool((self._signs(column) < 0).any())
-        return any(direction(cell) == -1 for cell in self.levels[column] if len(cell) < 20)
+        levels = self.levels[column]
+        leading = [direction(re.split(r"[\s_]", cell)[0]) for cell in levels]  # "Down in tumour"
+        return -1 in leading and (
+            2 * leading.count(None) < len(levels) or -1 in map(direction, levels)
+        )
 
     def _values(self, names: list[str]) -> tuple[str, str, str]:
         """Return the column of values, that of directions, and what speaks against them."""
@@ -212,7 +219,10 @@ class Roles:
             if doubts:
                 usable = all(weight(cell) is not None for cell in self.levels[doubts[0]])
                 usable &= self._is_directional(doubts[0])
-                return doubts[0] * usable, "", f"{doubts[0]!r} looks like a direction"
+                problem = f"{doubts[0]!r} looks like a direction"
+                if usable:
+                    return doubts[0], "", problem
+                return "", "", f"{problem} (to use it, rewrite it as up and down, or as a log)"
             unread = [c for c in free if c in self.numeric and not named(known.ROW_NAMES, [c])]
             if unread and not names and self.options.name is None:
                 return "", "", f"{some(unread)} could be weights, or could name the signatures"
