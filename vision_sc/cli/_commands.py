@@ -36,7 +36,10 @@ def analyze(args: argparse.Namespace) -> None:
     if any(comparing) and not all(comparing[:2]):
         raise InputError("A comparison needs both --condition and --sample.")
     options = {name: value for name in _PASSED_ON if (value := getattr(args, name)) is not None}
-    signatures, adata = io.read_signatures(args.signatures), _read(args.cells, backed=args.backed)
+    signatures = io.read_signatures(
+        args.signatures, name=args.name, gene=args.gene, weight=args.weight, top=args.top
+    )
+    adata = _read(args.cells, backed=args.backed)
     if args.proteins and args.proteins not in adata.obsm and Path(args.proteins).suffix:
         options["proteins"] = _read(Path(args.proteins), backed=False)
     columns = [_obs.labels(adata, name, "column") for name in comparing[:3] if name]

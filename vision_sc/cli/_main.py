@@ -52,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
         action="extend",
         required=True,
         metavar="FILE",
-        help="GMT, GMX, GRP, JSON, CSV, TSV or xlsx",
+        help="GMT, GMX, GRP, JSON, YAML, CSV, TSV or xlsx",
     )
     _add_output_options(analyze, "vision_results")
     _add_analysis_options(analyze)
@@ -87,6 +87,12 @@ def _add_output_options(parser: argparse.ArgumentParser, folder: str) -> None:
 
 
 def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("tables of signatures").add_argument
+    add("--name", nargs="+", metavar="COLUMN", help="what names the sets; '' reads one set")
+    add("--gene", metavar="COLUMN", help="the genes; 'index' for row names")
+    add("--weight", metavar="COLUMN", help="weights or directions; '' counts every gene as up")
+    add("--top", type=int, metavar="N", help="keep each set's N strongest genes")
+
     add = parser.add_argument_group("expression").add_argument
     add("--layer", help="default: X, or .raw if X is scaled")
     add("--use-raw", action=argparse.BooleanOptionalAction)
