@@ -1,5 +1,6 @@
 """Read a graph of the cells: one of ours, or another tool's after checking it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +15,8 @@ from .._store import _keys, _records
 from .._store._records import Record
 from .._store._registry import GRAPHS
 from .._utils import _arrays, _call_cache
-from .._utils._errors import InputError, StaleError, not_found
+from .._utils._errors import InputError, StaleError, not_found, some
+from . import _slides
 
 
 @dataclass
@@ -23,6 +25,8 @@ class Graph:
 
     key: str
     weights: sparse.csr_matrix
+    #: Each cell's slide, if there are several. No edge joins two, and nulls permute within them.
+    strata: NDArray[np.int32] | None = None
 
     @cached_property
     def cells(self) -> NDArray[np.bool_]:
@@ -63,7 +67,10 @@ def recipe(adata: AnnData, key: str) -> Record | None:
 def stored(adata: AnnData, key: str) -> Graph:
     """Return one of our graphs as it stands."""
     matrix = adata.obsp[f"{key}_connectivities"]
-    return _call_cache.once(matrix, key, lambda: Graph(key, _arrays.in_memory(matrix).tocsr()))
+    strata = _strata(adata, (recipe(adata, key) or {}).get("library_key", ()))
+    return _call_cache.once(
+        matrix, key, lambda: Graph(key, _arrays.in_memory(matrix).tocsr(), strata)
+    )
 
 
 def space_of_neighbors(adata: AnnData) -> tuple[str | None, int | None]:
@@ -74,7 +81,7 @@ def space_of_neighbors(adata: AnnData) -> tuple[str | None, int | None]:
     return record["use_rep"], record.get("n_pcs")
 
 
-def of_user(adata: AnnData, key: str, matrix: str) -> Graph:
+def of_user(adata: AnnData, key: str, matrix: str, slides: Sequence[str] = ()) -> Graph:
     """Return ``obsp[matrix]`` with rows that sum to 1. `key` is the name of its results."""
     if matrix not in adata.obsp:
         raise not_found("obsp key", matrix, adata.obsp)
@@ -86,7 +93,22 @@ def of_user(adata: AnnData, key: str, matrix: str) -> Graph:
             f"obsp[{matrix!r}] was built for more cells, and subsetting has thinned it. Build it "
             "again for these cells (sc.pp.neighbors), or leave it out to use the latent space."
         )
-    return Graph(key, normalised)
+    strata = _strata(adata, slides)
+    if strata is not None and (n := _crossing(normalised, strata)):
+        raise InputError(
+            f"{n:,} edges of obsp[{matrix!r}] join different slides of {some(slides)}. Build it "
+            "again with library_key=, or pass library_key=[] if the slides share one tissue."
+        )
+    return Graph(key, normalised, strata)
+
+
+def _strata(adata: AnnData, columns: Sequence[str]) -> NDArray[np.int32] | None:
+    slides = _slides.read(adata, columns)
+    return slides.codes if slides is not None and len(slides.labels) > 1 else None
+
+
+def _crossing(weights: sparse.csr_matrix, strata: NDArray[np.int32]) -> int:
+    return int((np.repeat(strata, np.diff(weights.indptr)) != strata[weights.indices]).sum())
 
 
 def _is_thinned(adata: AnnData, degrees: np.ndarray, key: str, matrix: str) -> bool:

@@ -43,6 +43,11 @@ def tree(adata: AnnData, key: str) -> Tree:
     return Tree(record["parent"], length, rows[record["cell"]]).pruned()
 
 
+def clades_owner(key: str) -> str:
+    """Return the owner of the obs column that holds a tree's clades."""
+    return f"{key} clades"
+
+
 def plasticity_owner(key: str) -> str:
     """Return the owner of the obs columns that hold a tree's plasticity scores."""
     return f"{key} plasticity"

@@ -49,7 +49,7 @@ def per_cell(adata: AnnData, values: Any, argument: str) -> pd.Series:
 def select(adata: AnnData, names: str | Iterable[str] | None) -> list[Variable]:
     """Read some obs columns. `None` takes all but those that this package wrote."""
     if names is None:
-        ours = set(_editing.own_columns(adata)) - {_keys.CLUSTERS}
+        ours = set(_editing.own_columns(adata)) - {_keys.CLUSTERS, _keys.CLADES}
         names = [column for column in adata.obs.columns if column not in ours]
     return [variable(adata, name) for name in _arguments.listed(names)]
 

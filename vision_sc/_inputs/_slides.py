@@ -46,9 +46,9 @@ def columns(adata: AnnData, library_key: LibraryKey, key: str | None) -> list[st
     found = usual_columns(adata)
     if not found and len(described(adata)) > 1:
         raise InputError(
-            f"uns['spatial'] lists the slides {some(described(adata))}, and no obs column has these "
-            "labels. Name the column of slides with library_key=, or pass library_key=[] if all "
-            "cells lie in one frame."
+            f"uns['spatial'] lists the slides {some(described(adata))}, and no obs column has "
+            "these labels. Name the column of slides with library_key=, or pass library_key=[] if "
+            "all cells lie in one frame."
         )
     return found
 
@@ -65,5 +65,7 @@ def read(adata: AnnData, names: Iterable[str]) -> Categorical | None:
     if len(parts) < 2:
         return next(iter(parts), None)
     rows, codes = np.unique(np.column_stack([p.codes for p in parts]), axis=0, return_inverse=True)
-    labels = pd.DataFrame({i: p.labels[rows[:, i]] for i, p in enumerate(parts)}).agg(", ".join, axis=1)
+    labels = pd.DataFrame({i: p.labels[rows[:, i]] for i, p in enumerate(parts)}).agg(
+        ", ".join, axis=1
+    )
     return Categorical("slide", codes.ravel().astype(np.int32), _arrays.strings(labels))

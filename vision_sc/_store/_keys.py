@@ -15,6 +15,7 @@ NEIGHBORS = "vision_neighbors"
 TRAJECTORY = "vision_trajectory"
 TREE = "vision_tree"
 CLUSTERS = "vision_leiden"
+CLADES = "vision_clade"
 POOL = "vision_pool"
 POOL_SIZE = "vision_pool_size"
 

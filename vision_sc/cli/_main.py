@@ -107,6 +107,7 @@ def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
     add("--use-rep", metavar="KEY", help="the latent space in obsm")
     add("--n-pcs", type=int, metavar="N", help="use only its first dimensions")
     add("--n-neighbors", type=int, metavar="K", help="default: the square root of the cells")
+    add("--library-key", nargs="*", metavar="COLUMN", help="the slides of a tissue, kept apart")
     add(
         "--trajectory",
         metavar="SOURCE",

@@ -16,5 +16,6 @@ from ._library import signatures as signatures
 from ._results import parameters as parameters
 from ._results import results as results
 from ._results import tables as tables
+from ._slides import slides as slides
 from ._values import embedding as embedding
 from ._values import values as values

@@ -68,7 +68,9 @@ def slides(adata: AnnData, basis: str | None = None) -> list[Slide]:
         cells = {name: np.flatnonzero(found.codes == i) for i, name in enumerate(found.labels)}
     # The scale factors hold for obsm["spatial"], and not for coordinates that were aligned since.
     entries = entries if key in ("spatial", "X_spatial") else {}
-    return [Slide(n, rows, *_image(entries.get(n, {})), tuple(columns)) for n, rows in cells.items()]
+    return [
+        Slide(n, rows, *_image(entries.get(n, {})), tuple(columns)) for n, rows in cells.items()
+    ]
 
 
 def _image(entry: Mapping[str, Any]) -> tuple[Any, Any]:

@@ -34,6 +34,8 @@ def draw_cells(
     vmin: float | str | None = None,
     vmax: float | str | None = None,
     size: float | None = None,
+    only: NDArray[np.intp] | None = None,
+    key: bool = True,
 ) -> PathCollection:
     """Draw cells at `xy`, coloured by numbers with a colour bar or by labels with a legend.
 
@@ -50,9 +52,12 @@ def draw_cells(
         Numbers, or percentiles such as ``"p99"``. By default the 2nd and 98th percentiles.
     size
         The area of a dot, in square points.
+    only, key
+        Draw only these cells, in the colours that they have among all; whether to add the key.
     """
     points = np.asarray(xy, np.float64)
     order = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(points).all(axis=1)))
+    order = order if only is None else order[np.isin(order, only)]
     if size is None:
         area = np.prod(size_of(ax)) * (72 * em()) ** 2
         size = float(np.clip(0.4 * area / max(len(order), 1), area / 40_000, area / 2_500))
@@ -70,11 +75,14 @@ def draw_cells(
         numbers = values.to_numpy(np.float64, na_value=np.nan)
         low, high, extend = _limits(numbers[np.isfinite(numbers)], vmin, vmax)
         dots.set(array=numbers[order], cmap=_colors.colormap(cmap), norm=Normalize(low, high))
-        colorbar(ax, dots, label, extend=extend)
+        if key:
+            colorbar(ax, dots, label, extend=extend)
         return dots
 
     codes, colors = _colors.categories(values).codes, _colors.palette(adata, values)
     dots.set_facecolor(to_rgba_array([*colors.values(), _colors.PALE])[codes[order]])
+    if not key:
+        return dots
     counts = np.bincount(codes[codes >= 0], minlength=len(colors))
     listed = np.sort(np.argsort(-counts, kind="stable")[: min(_MAX_LEGEND, (counts > 0).sum())])
     if len(listed) < (counts > 0).sum():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
 from .. import get
-from .._utils._errors import InputError, NotFoundError, StaleError
+from .._utils._errors import InputError, NotFoundError, StaleError, TooLargeError
 from ..get._values import ValueKind
 from . import _charts, _choices, _colors
-from ._canvas import PANEL, Canvas, Drawn
+from ._canvas import MAX_PANELS, PANEL, Canvas, Drawn
 from ._cells import draw_cells
 from ._text import axis_label, probability, shorten, unit, wrap
+from ._tissue import draw_slide
 
 
 def signature(
@@ -25,6 +27,7 @@ def signature(
     *,
     kind: ValueKind | None = None,
     basis: str | None = None,
+    library_id: str | Iterable[str] | None = None,
     neighbors_key: str | None = None,
     cmap: str | Colormap | None = None,
     vmin: float | str | None = None,
@@ -45,7 +48,10 @@ def signature(
     kind
         Where to look for the names, as in :func:`vision_sc.get.values`.
     basis
-        The map, as in :func:`vision_sc.get.embedding`.
+        The map, as in :func:`vision_sc.get.embedding`. Tissue gets a panel for each slide, over its
+        image, with one colour scale.
+    library_id
+        Draw only these slides.
     neighbors_key
         The graph whose results are in the titles. By default, the last one tested.
     cmap
@@ -74,18 +80,37 @@ def signature(
     if names is None:
         names = get.autocorr(adata, kind or "signatures", neighbors_key=neighbors_key).index[:4]  # type: ignore[arg-type]
     names = _choices.some_names(names)
-    with Canvas(ax, len(names), ncols=ncols) as canvas:
-        for panel, name in zip(canvas.axes, names, strict=True):
+    slides = get.slides(adata, basis)
+    if library_id is not None:
+        wanted = _choices.named(library_id, [slide.name for slide in slides], "slide")
+        slides = [slide for slide in slides if slide.name in wanted]
+    n_each = max(1, len(slides))
+    if len(names) * n_each > MAX_PANELS and n_each > 1:
+        raise TooLargeError(
+            f"{len(names)} names on {n_each} slides need over {MAX_PANELS} panels. Give fewer "
+            "names, or choose slides with library_id=."
+        )
+    style: dict[str, Any] = {"cmap": cmap, "vmin": vmin, "vmax": vmax, "size": size, "adata": adata}
+    ncols = n_each if 1 < n_each <= 2 * ncols and len(names) > 1 else ncols
+    with Canvas(ax, len(names) * n_each, ncols=ncols) as canvas:
+        panels = iter(canvas.axes)
+        for name in names:
             values = get.values(adata, name, kind)
             result = _result(adata, name, values.attrs["kind"], neighbors_key)
-            scale = {"cmap": cmap, "vmin": vmin, "vmax": vmax, "size": size}
-            draw_cells(panel, points, values, adata=adata, label=unit(values), **scale)  # type: ignore[arg-type]
-            panel.set_title(wrap(name) + result, size="medium")
-            panel.set(
-                xticks=[], yticks=[], xlabel=wrap(points.columns[0]), ylabel=wrap(points.columns[1])
-            )
-            if "spatial" in points.attrs["basis"]:
-                panel.set_aspect("equal")
+            title, style["label"] = wrap(name) + result, unit(values)
+            for slide in slides:
+                panel = next(panels)
+                draw_slide(panel, slide, points, values, key=slide is slides[-1], **style)
+                heading = title + "\n" if slide is slides[0] else ""
+                panel.set_title(
+                    (heading + wrap(slide.name) * bool(slide.columns)).strip(), size="medium"
+                )
+            if not slides:
+                panel = next(panels)
+                draw_cells(panel, points, values, **style)
+                panel.set_title(title, size="medium")
+                x, y = map(wrap, points.columns)
+                panel.set(xticks=[], yticks=[], xlabel=x, ylabel=y)
     return canvas.finish(show, return_fig)
 
 

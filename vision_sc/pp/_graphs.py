@@ -62,5 +62,6 @@ def put(
     record = {"kind": kind, "n_neighbors": n_neighbors or 0, "k": k, "seed": seed}
     inputs = [Input("obsp", f"{key}_connectivities")]
     inputs += [Input("obsm", params["use_rep"])] if "use_rep" in params else []
+    inputs += [Input("labels", name) for name in params.get("library_key", ())]
     _records.write(adata, GRAPHS, params | record, key, inputs)
     logger.info(f"Wrote the graph {key!r}, with {k:,} neighbours a cell.")

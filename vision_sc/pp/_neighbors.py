@@ -5,9 +5,11 @@ from __future__ import annotations
 import numpy as np
 from anndata import AnnData
 
-from .._core.graph.neighbors import as_graph, nearest
+from .._core.graph.neighbors import as_graph, nearest, nearest_within
+from .._inputs import _slides
 from .._store import _editing, _keys, _records
-from .._utils import _arguments
+from .._utils import _arguments, _arrays
+from .._utils._errors import some
 from .._utils._settings import logger
 from . import _graphs
 from ._latent import space
@@ -19,6 +21,7 @@ def neighbors(
     use_rep: str | None = None,
     n_pcs: int | None = None,
     n_neighbors: int | None = None,
+    library_key: _slides.LibraryKey = None,
     key_added: str = _keys.NEIGHBORS,
     rng: int | np.random.Generator | None = 0,
     n_jobs: int | None = None,
@@ -39,6 +42,10 @@ def neighbors(
         Use only the first dimensions.
     n_neighbors
         By default ⌈√N⌉, lowered where the graph would pass 5 · 10⁸ edges.
+    library_key
+        The obs column of slides. Each gets a graph of its own, with its own default number of
+        neighbours, and tests permute within them. On spatial coordinates the default is the column
+        whose labels are the keys of ``uns["spatial"]``, else ``library_id``; ``[]`` is none.
     key_added
         The graph's name. Results on graphs with different names stand side by side.
     rng
@@ -58,7 +65,16 @@ def neighbors(
         params: _records.Record = {"default_space": use_rep is None and n_pcs is None}
         use_rep, n_pcs, points = space(adata, use_rep, n_pcs)
         logger.info(f"Finding neighbours in {points.shape[1]} dimensions of obsm[{use_rep!r}].")
-        distances = as_graph(*nearest(points, k, np.random.default_rng(seed)))
+        columns, stream = _slides.columns(adata, library_key, use_rep), np.random.default_rng(seed)
+        if slides := _slides.read(adata, columns):
+            logger.info(
+                f"No edge joins two of the {len(slides.labels):,} slides of {some(columns)}."
+            )
+            distances = nearest_within(points, slides.codes, n_neighbors, stream)
+        else:
+            distances = as_graph(*nearest(points, k, stream))
+        if columns or library_key is not None:
+            params["library_key"] = _arrays.strings(columns)
         params |= {"use_rep": use_rep, "metric": "euclidean"} | ({"n_pcs": n_pcs} if n_pcs else {})
         _graphs.put(
             adata,

@@ -35,7 +35,7 @@ def tree(
     tree get no neighbours, and are excluded from every test on this graph.
 
     Writes the graph as :func:`~vision_sc.pp.neighbors` does, and the tree into ``uns["vision"]``.
-    A new tree removes the plasticity scores of the one it replaces.
+    A new tree removes the clades and plasticity scores of the one it replaces.
 
     Parameters
     ----------
@@ -68,6 +68,7 @@ def tree(
             _models.check_overlap(adata, names, "tree")
             record = {"names": names, "has_lengths": branch_lengths is not False} | model._asdict()
             _editing.set_obs(adata, _models.plasticity_owner(key_added), {})
+            _editing.set_obs(adata, _models.clades_owner(key_added), {})
         else:
             record = _models.stored(adata, _registry.TREES, key_added, "tree")
         if branch_lengths and not record.get("has_lengths", True):

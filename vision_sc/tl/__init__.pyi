@@ -1,6 +1,7 @@
 from ._analyze import analyze as analyze
 from ._audit import audit as audit
 from ._autocorr import autocorr as autocorr
+from ._clades import clades as clades
 from ._compare import compare as compare
 from ._components import components as components
 from ._differential import differential as differential

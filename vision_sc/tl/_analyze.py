@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
 from os import PathLike
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from numpy.typing import NDArray
 
 from .. import get, pp, tl
 from .._core.graph import clusters, embeddings
-from .._inputs import _graphs, _matrix, _obs, _results, _spaces
+from .._inputs import _graphs, _matrix, _obs, _results, _slides, _spaces
 from .._store import _editing, _keys, _records
 from .._utils import _arguments, _arrays
 from .._utils._errors import InputError
@@ -42,6 +44,7 @@ def analyze(
     use_rep: str | None = None,
     n_pcs: int | None = None,
     n_neighbors: int | None = None,
+    library_key: _slides.LibraryKey = None,
     trajectory: Any = None,
     tree: str | PathLike[str] | None = None,
     embedding: Embedding = "auto",
@@ -69,9 +72,12 @@ def analyze(
         As in :func:`score`.
     use_rep, n_pcs, n_neighbors
         As in :func:`vision_sc.pp.neighbors`.
+    library_key
+        As there. On spatial coordinates with no other column of slides, `within` names them.
     trajectory, tree
         Also test along a trajectory or a lineage tree, as :func:`vision_sc.pp.trajectory` and
         :func:`vision_sc.pp.tree` take them. That graph is tested last, so getters show it first.
+        A tree also gets :func:`clades`.
     embedding
         ``"auto"`` adds a UMAP if there is no map at all, ``"umap"`` and ``"tsne"`` add that map if
         it is missing, and ``"none"`` adds nothing.
@@ -109,12 +115,17 @@ def analyze(
         _prepare.variables(adata, [], proteins)
         if given := use_rep or _spaces.default_latent(adata)[0]:
             _spaces.coordinates(adata, given, n_pcs)
+        if library_key is None and _slides.is_spatial(given) and not _slides.usual_columns(adata):
+            library_key = within
+        slides = _slides.columns(adata, library_key, given)
+        _slides.read(adata, slides)
         keys = [_keys.NEIGHBORS]
         if trajectory is not None:
             pp.trajectory(adata, trajectory, n_neighbors=n_neighbors, rng=seed)
             keys.append(_keys.TRAJECTORY)
         if tree is not None:
             pp.tree(adata, tree, n_neighbors=n_neighbors, rng=seed)
+            tl.clades(adata)
             keys.append(_keys.TREE)
 
         matrix: dict[str, Any] = {"layer": layer, "use_raw": use_raw, "transform": transform}
@@ -122,7 +133,7 @@ def analyze(
             pooling: dict[str, Any] = {
                 "use_rep": use_rep,
                 "n_pcs": n_pcs,
-                "within": within,
+                "within": [*(within or ()), *slides],
                 "rng": seed,
             }
             pooling |= {"cells_per_pool": cells_per_pool, "categorical": groupby}
@@ -131,9 +142,11 @@ def analyze(
         matching: dict[str, Any] = {"min_genes": min_genes, "min_detected": min_detected}
         tl.score(adata, library, gene_symbols=gene_symbols, **matching, **matrix)
         space(adata, use_rep, n_pcs, **matrix)
-        if (use_rep, n_pcs, n_neighbors) != (None,) * 3 or not _graphs.recipe(adata, keys[0]):
-            pp.neighbors(adata, use_rep=use_rep, n_pcs=n_pcs, n_neighbors=n_neighbors, rng=seed)
-        _add_map_and_clusters(adata, embedding, seed, cluster=groupby is None)
+        graph: dict[str, Any] = {"use_rep": use_rep, "n_pcs": n_pcs, "n_neighbors": n_neighbors}
+        graph["library_key"] = library_key
+        if any(value is not None for value in graph.values()) or not _graphs.recipe(adata, keys[0]):
+            pp.neighbors(adata, **graph, rng=seed)
+        _add_map_and_clusters(adata, embedding, seed, matrix, cluster=groupby is None)
         _run_tests(adata, keys, groupby, obs, within, n_null, seed)
     return adata if copy or cells_per_pool is not None else None
 
@@ -148,15 +161,28 @@ def _columns(adata: AnnData, names: str | Iterable[str] | None) -> list[str] | N
     return wanted
 
 
-def _add_map_and_clusters(adata: AnnData, embedding: str, seed: int, *, cluster: bool) -> None:
-    points = space(adata, *_graphs.space_of_neighbors(adata))[2]
+def _add_map_and_clusters(
+    adata: AnnData, embedding: str, seed: int, matrix: dict[str, Any], *, cluster: bool
+) -> None:
+    @cache
+    def points() -> NDArray[np.floating]:
+        """The cells in a space of expression. Clusters of places in tissue would only tile it."""
+        use_rep, n_pcs = _graphs.space_of_neighbors(adata)
+        if _slides.is_spatial(use_rep or _spaces.default_latent(adata)[0]):
+            known = [key for key in ("X_pca", "pca", _keys.LATENT) if key in adata.obsm]
+            if not known:
+                pp.latent(adata, **matrix)
+            use_rep, n_pcs = [*known, _keys.LATENT][0], None
+        return space(adata, use_rep, n_pcs)[2]
+
     if embedding == "auto":
         embedding = "none" if _spaces.maps(adata) else "umap"
     if embedding != "none" and not {embedding, f"X_{embedding}"} & set(adata.obsm):
         logger.info(f"Adding obsm['X_{embedding}'].")
-        _editing.set_obsm(adata, f"X_{embedding}", getattr(embeddings, embedding)(points, seed))
-    if cluster and not _obs.groupings(adata, None):
-        codes = clusters.leiden(points, seed)
+        _editing.set_obsm(adata, f"X_{embedding}", getattr(embeddings, embedding)(points(), seed))
+    apart = {_keys.CLADES, *(_graphs.recipe(adata, _keys.NEIGHBORS) or {}).get("library_key", ())}
+    if cluster and not {column.name for column in _obs.groupings(adata, None)} - apart:
+        codes = clusters.leiden(points(), seed)
         labels = pd.Categorical.from_codes(codes, _arrays.strings(range(codes.max() + 1)))
         _editing.set_obs(adata, "clusters", {_keys.CLUSTERS: labels})
         logger.info(f"No obs column groups the cells, so obs[{_keys.CLUSTERS!r}] was added.")

@@ -32,7 +32,7 @@ def clades(
     n_clades
         There are fewer where the tree does not resolve so many.
     neighbors_key
-        The tree's `key_added`.
+        The tree's `key_added`. Any but the default is added to the end of the column's name.
     n_jobs, copy
         Threads to use (default: every core); whether to return a copy instead.
 
@@ -49,6 +49,7 @@ def clades(
         _arguments.count(n_clades, "n_clades", 2, MAX_CATEGORIES)
         codes = cut(_models.tree(adata, neighbors_key), adata.n_obs, n_clades)
         labels = pd.Categorical.from_codes(codes, _arrays.strings(range(codes.max() + 1)))
-        _editing.set_obs(adata, _models.CLADES_OWNER, {_keys.CLADES: labels})
-        logger.info(f"Wrote obs[{_keys.CLADES!r}]: {len(labels.categories)} clades.")
+        name = _keys.CLADES + f"_{neighbors_key}" * (neighbors_key != _keys.TREE)
+        _editing.set_obs(adata, _models.clades_owner(neighbors_key), {name: labels})
+        logger.info(f"Wrote obs[{name!r}]: {len(labels.categories)} clades.")
     return adata if copy else None

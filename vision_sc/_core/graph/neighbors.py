@@ -47,6 +47,24 @@ def nearest(
     return index, distance
 
 
+def nearest_within(
+    points: NDArray[np.number], part: NDArray[np.integer], k: int | None, rng: np.random.Generator
+) -> sparse.csr_matrix:
+    """Return the distances to the `k` nearest of each point's own part; by default its own k."""
+    sizes = np.bincount(part)
+    ks = np.minimum([k or default_k(size) for size in sizes.tolist()], sizes - 1)
+    ks = ks if k else np.minimum(ks, default_k(len(points)))
+    indptr = np.concatenate([[0], np.cumsum(ks[part])])
+    index, distance = np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32)
+    by_part = np.split(np.argsort(part, kind="stable").astype(np.int32), np.cumsum(sizes)[:-1])
+    for members, own_k in zip(by_part, ks.tolist(), strict=True):
+        if own_k:
+            near, far = nearest(points[members], own_k, rng)
+            places = indptr[members, None] + np.arange(own_k)
+            index[places], distance[places] = members[near], far
+    return sparse.csr_matrix((distance, index, indptr), (len(points), len(points)))
+
+
 def as_graph(index: NDArray[np.int32], distance: NDArray[np.float32]) -> sparse.csr_matrix:
     """Wrap cells × k arrays of neighbours and distances as a CSR matrix, without a copy."""
     n, k = index.shape
