@@ -1,5 +1,6 @@
 """Tools' exports and other tables are read in the one right way, or stop with a call that works."""
 
+import contextlib
 import io
 import re
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scanpy as sc
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vision_sc as vs
@@ -294,6 +295,13 @@ def test_yaml_and_json(save):
             read(save(text, "a.yaml"))
 
 
+def test_yaml_aliases_count_towards_the_limit(save):
+    assert read(save("X: &x [A1, A2]\nY: *x\n", "a.yaml"))["Y"] == TWO["X"]
+    lines = ["k0: &k0 [A1]", *(f"k{i + 1}: &k{i + 1} [*k{i}, *k{i}]" for i in range(40))]
+    with pytest.raises(vs.TooLargeError, match="limit"):
+        read(save("\n".join(lines), "a.yaml"))
+
+
 @pytest.mark.parametrize(
     ("text", "right"),
     [
@@ -307,6 +315,49 @@ def test_the_data_tell_a_first_gene_from_a_description(save, text, right):
     library = vs.io.read_signatures(save(text, "a.gmt"))
     library = settle_doubtful(library, lambda genes: [gene[0] in "ABC" for gene in genes])
     assert {name: signature.coefficients() for name, signature in library.items()} == right
+
+
+HEADS = [
+    "",
+    "signature",
+    "gene",
+    "cluster",
+    "weight",
+    "logFC",
+    "direction",
+    "up",
+    "down",
+    "X_n",
+    "k",
+]
+CELLS = [
+    "",
+    "A1",
+    "B1",
+    "A1,B1",
+    "up",
+    "down",
+    "-",
+    "NA",
+    "1",
+    "2",
+    "-1.5",
+    "inf",
+    "Total",
+    "T cell",
+]
+OPTIONS = [{}, {"top": 1}, {"name": ""}, {"name": "k", "gene": "index"}, {"weight": "k"}]
+
+
+@settings(max_examples=100)
+@given(st.data())
+def test_any_table_is_read_or_refused(data):
+    header = data.draw(st.lists(st.sampled_from(HEADS), min_size=1, max_size=4))
+    row = st.lists(st.sampled_from(CELLS), min_size=len(header), max_size=len(header))
+    table = pd.DataFrame(data.draw(st.lists(row, max_size=4)), columns=header)
+    with contextlib.suppress(vs.InputError):
+        for name, genes in read(table, **data.draw(st.sampled_from(OPTIONS))).items():
+            assert name and all(genes) and np.isfinite(list(genes.values())).all()
 
 
 WEIGHTS = st.floats(1e-30, 1e30) | st.floats(-1e30, -1e-30) | st.sampled_from([1, -1, 12])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,11 @@ from numpy.typing import NDArray
 from ..._utils._errors import InputError
 from ..._utils._settings import logger
 from .._tabular._sheets import Sheet
-from .._tabular._table import HEADER_ROWS, is_comment, keyword, number, table_below
+from .._tabular._table import number
 from . import _layouts as known
+from ._headers import find_table
 from ._layouts import named
-from ._members import MISSING, NO_VALUE, Builder, Entry, direction, weight
+from ._members import MISSING, NO_VALUE, Builder, Entry, weight
 from ._roles import Reading, Roles
 
 #: A test without p-values that has more genes than this is taken to list every gene.
@@ -30,7 +30,7 @@ def read_long(
 
     `label` stands for the rows in messages, and `name` names a table of one signature.
     """
-    table = _find(rows, label, builder)
+    table = find_table(rows, label, builder.options.columns)
     if table is None or table.empty:
         return None if table is None else []
     layout, options = known.layout_of(table), builder.options
@@ -74,74 +74,6 @@ def read_long(
     return entries
 
 
-def _find(rows: Sheet, label: str, builder: Builder) -> pd.DataFrame | None:
-    """Return the table under the first row that is a header, with every column named."""
-    lines = list(islice((i for i, r in enumerate(rows) if r and not is_comment(r)), HEADER_ROWS))
-    wanted = set(map(keyword, builder.options.columns)) - {"index"}
-    for line, following in zip(lines, [*(rows[i] for i in lines[1:]), ()], strict=False):
-        header = rows[line]
-        levels = sum(map(bool, following))
-        # Under a header of several rows, pandas gives the names of the index a row of their own.
-        fits = 0 < levels < len(header) and not any(header[:levels] + following[levels:])
-        if fits and known.layout_of(header + following).tool:
-            header, line = following[:levels] + header[levels:], rows.index(following)
-        if groups := known.scanpy_groups(header):
-            wide = table_below(rows, line, label)
-            parts = (wide[list(f)].rename(columns=f).assign(group=g) for g, f in groups.items())
-            return pd.concat(parts).fillna("")
-        if _is_header(header, following, wanted):
-            keys = [keyword(cell) for cell in header]
-            for column in named(f"{known.GENE} {known.NAME} {known.VALUE}", header):
-                if keys.count(keyword(column)) > 1:
-                    raise InputError(f"{label!r} has two columns named {column!r}. Keep one.")
-            return table_below(rows, line, label, header=header)
-    if builder.options.columns and lines:  # the error will name the column that is missing
-        return table_below(rows, max(lines, key=lambda i: sum(map(bool, rows[i]))), label)
-    return _without_header(rows, lines, label)
-
-
-def _is_header(row: tuple[str, ...], following: tuple[str, ...], wanted: set[str]) -> bool:
-    """Tell the header of a long table. SET, TF and MOR are genes too, so those need support."""
-    if row == ("x",) and following[:1] == ("1",):
-        return True  # a vector, as R's write.table saves it
-    width, below = sum(map(bool, row)), sum(map(bool, following))
-    if (
-        2 * width <= below
-        and not following[0].isdecimal()
-        and row[0]
-        and not named(known.VALUE, row)
-    ):
-        return False  # a title, such as "Marker genes"
-    if (wanted and wanted <= set(map(keyword, row))) or named(known.GENE, row):
-        return True
-    under = dict(zip(reversed(row), reversed(following), strict=False))
-    has_values = any(weight(under[c]) is not None for c in named(known.VALUE, under))
-    has_row_names = following and number(following[0]) is None and not row[0]
-    return bool(
-        known.layout_of(row).tool or has_values or (has_row_names and named(known.NAME, row))
-    )
-
-
-def _without_header(rows: Sheet, lines: list[int], label: str) -> pd.DataFrame | None:
-    """Find R VISION's name, plus or minus, gene (the last two in any order), or GSEA's ranks."""
-    width = max((len(row) for row in rows if any(row[3:]) and not is_comment(row)), default=0)
-    for line in [] if width else lines:
-        first = (*rows[line], "", "")
-        if direction(first[1]) and first[2]:
-            header: tuple[str, ...] = ("signature", "sign", "gene")
-        elif direction(first[2]) or first[2].lstrip("+-") == "1" != first[1]:
-            header = ("signature", "gene", "sign")
-        elif first[2]:
-            break
-        elif line == lines[0] and "." in first[1] and number(first[1]) and not number(first[0]):
-            header = ("gene", "score")
-        else:
-            continue
-        table = table_below([header, *rows[line:]], 0, label)
-        return table.set_axis(table.index + line - 1)
-    return None
-
-
 def _names(table: pd.DataFrame, columns: list[str], label: str) -> list[str]:
     """Return each row's signature. An empty cell under a name is a merged cell."""
     parts = []
@@ -164,14 +96,13 @@ def _values(
     def parse(column: str) -> NDArray[np.float64]:
         cells = table[column]
         found = {cell: weight(cell) for cell in cells[listed].unique()}
-        # Beside nothing but "down", an empty cell could as well mean up.
-        empty = frozenset[str]() if set(found.values()) == {None, -1} else NO_VALUE
-        if any(cell not in NO_VALUE and number(cell) for cell in found):
+        if any(number(cell) for cell in found.keys() - NO_VALUE):
             found["-"] = None  # among numbers, a dash is no minus sign
+        # Beside nothing but "down", an empty cell could as well mean up.
+        gaps = {"-"} if set(found.values()) == {None, -1} else NO_VALUE
         for cell, value in found.items():
-            if (value is None and cell not in {*empty, "-"}) or (
-                reading.weighted and np.isinf(value or 0)
-            ):
+            unreadable = value is None and cell not in gaps
+            if unreadable or (reading.weighted and np.isinf(value or 0)):
                 raise InputError(
                     f"{label!r}, line {cells.index[(cells == cell).argmax()]}: {cell[:80]!r} is "
                     "neither a direction nor a weight. Write 'up', 'down' or a number."

@@ -6,6 +6,8 @@ import json
 import re
 import reprlib
 from collections.abc import Iterable, Mapping
+from functools import cache
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -13,7 +15,7 @@ import yaml
 
 from ..._types._signature import Signature
 from ..._utils._errors import InputError, some
-from .._tabular._sheets import cell_text
+from .._tabular._sheets import cell_text, check_cells
 from ._layouts import named
 from ._members import Builder, Entry, direction, weight
 from ._pairs import tell_apart
@@ -31,10 +33,22 @@ def parse(text: str, source: str, *, is_json: bool) -> object:
             raise InputError(f"{source!r} gives {some(repeated)} twice, differently. Rename one.")
         return merged
 
+    @cache
+    def size(node: yaml.Node) -> int:
+        """Count the values, and an alias as all that it stands for."""
+        parts = (
+            chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
+        )
+        return 1 if isinstance(node, yaml.ScalarNode) else 1 + sum(map(size, parts))
+
     # BaseLoader builds only text, lists and dicts, so the gene NO does not become False.
     class Loader(yaml.BaseLoader):
         def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
             return keep_all(self.construct_pairs(node, deep))
+
+        def construct_document(self, node: yaml.Node) -> Any:
+            check_cells(size(node), source)
+            return super().construct_document(node)
 
         def construct_scalar(self, node: Any) -> Any:
             return None if node.value in ("null", "~") else node.value

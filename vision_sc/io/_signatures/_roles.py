@@ -69,10 +69,8 @@ class Roles:
             choice = {"name": name, "gene": self.gene}
             # A fold change is not named without need, since that makes weights of it.
             choice |= {"weight": value} if value_problem else {}
-            raise InputError(question(self.label, problem, self.table, **choice))
-        weighted = value in self.numeric and bool(
-            self.options.weight or named(known.WEIGHT, [value])
-        )
+            raise self._ask(problem, **choice)
+        weighted = bool(self.options.weight or named(known.WEIGHT, [value]))
         return Reading(names, self.gene, value, words, weighted)
 
     @cached_property
@@ -110,8 +108,7 @@ class Roles:
             both = self.table[found][~self.table[found].isin(MISSING).any(axis=1)].nunique()
             if both.max() > 2 * both.min():
                 problem = f"each of {some(found)} could hold the genes"
-                choice = {"name": both.idxmin(), "gene": both.idxmax()}
-                raise InputError(question(self.label, problem, self.table, **choice))
+                raise self._ask(problem, name=both.idxmin(), gene=both.idxmax())
             return found[0]
         varied = [c for c, found in self.levels.items() if 2 * len(found) > len(self.table)]
         text = [c for c in varied if c not in (*self.numeric, *named(known.VALUE, varied))]
@@ -119,17 +116,17 @@ class Roles:
         ids = [c for c in named(known.ROW_NAMES, varied) if c in text or not self._counts(c)]
         found = named(f"{known.ROW_NAMES} id", text)[:1] or text or ids
         if found[1:]:
-            problem, most = (
-                f"each of {some(found)} could hold the genes",
-                max(found, key=self._distinct),
-            )
-            raise InputError(question(self.label, problem, self.table, gene=most))
+            most = max(found, key=self._distinct)
+            raise self._ask(f"each of {some(found)} could hold the genes", gene=most)
         if found:
             return found[0]
         raise InputError(
             f"{self.label!r} has no column of genes, only {some(self.table, 30)}. "
             "Save it again with its row names, or name the column with gene=."
         )
+
+    def _ask(self, problem: str, **choice: object) -> InputError:
+        return InputError(question(self.label, problem, self.table, **choice))
 
     def _given(self, column: str) -> str:
         found = [column] if column in self.table else named(keyword(column), self.table)
@@ -173,8 +170,6 @@ class Roles:
             repeats = len(self.table) - once
             rivals = [c for c in rivals if self._distinct(self.gene, *own, c) - once > repeats / 2]
             return own + rivals[:1], f"{rivals[0]!r} tells several tests apart" if rivals else ""
-        if not rivals and self.layout.value and self._distinct(self.gene) == len(self.table):
-            return [c for c in familiar if len(self.levels[c]) == 1][:1], ""
         if not rivals:
             empty = [c for c in named(known.NAME, self.table) if c not in self.levels]
             if familiar and len(self.levels[familiar[0]]) > 2:  # such as the genes' full names
@@ -200,9 +195,8 @@ class Roles:
             return bool((self._signs(column) < 0).any())
         levels = self.levels[column]
         leading = [direction(re.split(r"[\s_]", cell)[0]) for cell in levels]  # "Down in tumour"
-        return -1 in leading and (
-            2 * leading.count(None) < len(levels) or -1 in map(direction, levels)
-        )
+        mostly = 2 * leading.count(None) < len(levels)
+        return -1 in leading and (mostly or -1 in map(direction, levels))
 
     def _values(self, names: list[str]) -> tuple[str, str, str]:
         """Return the column of values, that of directions, and what speaks against them."""
@@ -215,18 +209,8 @@ class Roles:
         worded = named(known.DIRECTION, free) + [c for c in self.worded if c in free]
         value = next(iter(found + worded), "")
         if not value:
-            doubts = [c for c in free if self._is_directional(c)] + named(_DIRECTIONAL, free)
-            if doubts:
-                usable = all(weight(cell) is not None for cell in self.levels[doubts[0]])
-                usable &= self._is_directional(doubts[0])
-                problem = f"{doubts[0]!r} looks like a direction"
-                if usable:
-                    return doubts[0], "", problem
-                return "", "", f"{problem} (to use it, rewrite it as up and down, or as a log)"
-            unread = [c for c in free if c in self.numeric and not named(known.ROW_NAMES, [c])]
-            if unread and not names and self.options.name is None:
-                return "", "", f"{some(unread)} could be weights, or could name the signatures"
-            return "", "", ""
+            value, problem = self._overlooked(free, is_named=bool(names))
+            return value, "", problem
         unsigned = value in self.numeric and not self._is_directional(value)
         words = worded[0] if worded and unsigned and worded[0] != value else ""
         signs = self._signs(words or value)
@@ -234,9 +218,19 @@ class Roles:
         for other in [] if given else worded if self.layout.value else free:
             against = self._is_directional(other) and (self._signs(other) * signs < 0).mean() > 0.1
             if against and not set(map(keyword, self.levels[other])) & _VAGUE:
-                return (
-                    [*worded, value][0],
-                    "",
-                    f"{words or value!r} and {other!r} give different directions",
-                )
+                problem = f"{words or value!r} and {other!r} give different directions"
+                return [*worded, value][0], "", problem
         return value, words, ""
+
+    def _overlooked(self, free: list[str], *, is_named: bool) -> tuple[str, str]:
+        """Return a column that could give signs, and the objection to counting all genes as up."""
+        if doubts := [c for c in free if self._is_directional(c)] + named(_DIRECTIONAL, free):
+            column = doubts[0]
+            problem = f"{column!r} looks like a direction"
+            if self._is_directional(column) and None not in map(weight, self.levels[column]):
+                return column, problem
+            return "", f"{problem} (to use it, rewrite it as up and down, or as a log)"
+        unread = [c for c in free if c in self.numeric and not named(known.ROW_NAMES, [c])]
+        if unread and not is_named and self.options.name is None:
+            return "", f"{some(unread)} could be weights, or could name the signatures"
+        return "", ""

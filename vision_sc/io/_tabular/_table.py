@@ -22,7 +22,6 @@ def read_table(
     source: str | PathLike[str] | pd.DataFrame,
     required: Sequence[str],
     *,
-    optional: Sequence[str] = (),
     aliases: Mapping[str, Sequence[str]] | None = None,
 ) -> pd.DataFrame:
     """Read CSV, TSV (either may be gzipped), xlsx or a DataFrame as a table of strings.
@@ -33,8 +32,8 @@ def read_table(
     Returns
     -------
     The rows below the header that are not blank, indexed by line number. Cells are trimmed, and
-    empty ones are ``""``. The `required` and `optional` columns have the names asked for, and
-    the other named columns keep theirs.
+    empty ones are ``""``. The `required` columns have the names asked for, and the other named
+    columns keep theirs.
     """
     if isinstance(source, pd.DataFrame):
         name, sheets = "DataFrame", [_sheets.frame_rows(source)]
@@ -45,7 +44,7 @@ def read_table(
         else:
             sheets = [_sheets.text_rows(_text.decode(data, name), name)]
     for rows in sheets:
-        table = _find(rows, name, required, optional, aliases or {})
+        table = _find(rows, name, required, aliases or {})
         if table is not None:
             return table
     top = [row for rows in sheets for row in rows if row][:HEADER_ROWS]
@@ -59,17 +58,10 @@ def read_table(
 
 
 def _find(
-    rows: Sheet,
-    name: str,
-    required: Sequence[str],
-    optional: Sequence[str],
-    aliases: Mapping[str, Sequence[str]],
+    rows: Sheet, name: str, required: Sequence[str], aliases: Mapping[str, Sequence[str]]
 ) -> pd.DataFrame | None:
     """Return the table that :func:`read_table` describes, or `None` if no row is its header."""
-    spellings = {
-        column: [keyword(word) for word in aliases.get(column, ())]
-        for column in (*required, *optional)
-    }
+    spellings = {column: [keyword(word) for word in aliases.get(column, ())] for column in required}
     for column, words in spellings.items():
         if keyword(column) not in words:  # aliases that list the name itself set its priority
             words.insert(0, keyword(column))
