@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from anndata import AnnData
+from anndata import AnnData, read_h5ad
 from scipy import sparse
 
 import vision_sc as vs
@@ -103,6 +103,23 @@ def test_real_slingshot_curves(shared):
     cluster = pd.read_csv(folder / "cells.csv", index_col=0)["cluster"]
     for number, milestone in (5, "end of curve1"), (6, "end of curve2"):
         assert (heading[cluster.index[cluster == number]] == milestone).all()
+
+
+def test_real_palantir_fates_part_early(shared):
+    adata = read_h5ad(shared / "data/paul2015.h5ad")
+    table = pd.read_csv(shared / "data/trajectories/paul2015_palantir.csv", index_col=0)
+    adata.obs["time"] = table.pop("palantir_pseudotime")
+    adata.obsm["fates"] = table.loc[adata.obs_names].to_numpy()
+    adata.uns["fates_columns"] = np.array(["red", "white"])
+    trajectory = vs.io.read_trajectory(adata, pseudotime="time", weights="fates")
+    lengths = trajectory.milestone_network.set_index("to")["length"]
+    assert list(lengths.index) == ["fork 1", "end of red", "end of white"]
+    assert 0.15 < lengths["fork 1"] < 0.25
+
+    vs.pp.trajectory(adata, trajectory)
+    cluster = adata.obs["cluster"].astype(int).to_numpy()
+    neighbors = adata.obsp["vision_trajectory_connectivities"][cluster <= 6].indices
+    assert np.mean(cluster[neighbors] >= 12) < 0.05
 
 
 @pytest.mark.parametrize(

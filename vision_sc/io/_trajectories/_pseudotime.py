@@ -94,12 +94,7 @@ def from_lineages(times: pd.DataFrame, weights: pd.DataFrame | None) -> Trajecto
         time = (np.where(w > 0, t, 0) * w).sum(axis=1) / w.sum(axis=1)
     time = _finite(pd.Series(time, times.index, name="pseudotime")).sort_values()
     w, t = w[times.index.get_indexer(time.index)], time.to_numpy()
-    lineage = w.argmax(axis=1)
-
-    # Palantir's fates start at their overall shares, and Slingshot's weights at 1.
-    at_first = w[t <= np.quantile(t, 0.05)].mean(axis=0)
-    belongs = (w > 0) & (w >= np.where(at_first > 0, at_first, w.max(axis=0)) / 2)
-    belongs = np.ascontiguousarray(belongs.T)
+    lineage, belongs = _memberships(t, w)
     forks = [
         (fork, a, b)
         for a, b in itertools.combinations(range(len(names)), 2)
@@ -129,6 +124,20 @@ def from_lineages(times: pd.DataFrame, weights: pd.DataFrame | None) -> Trajecto
         first = begin[node] if p >= 0 else t[edge == node].min(initial=end[node])
         edges.append((source, name[node], first, max(first, end[node])))
     return _timed(edges, np.argsort(order)[edge], time)
+
+
+def _memberships(t: Floats, w: Floats) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Return the lineage that each cell heads for, and for each lineage the cells still on it."""
+    at_first = w[t <= np.quantile(t, 0.05)].mean(axis=0)
+    kept = w / np.where(at_first > 0, at_first, w.max(axis=0)).clip(1e-300)
+    if np.allclose(w.sum(axis=1), 1, atol=0.05):
+        # Fate probabilities start at the fates' overall shares, and a fate that a cell has left
+        # may keep much of its share. So they are judged by how they have changed.
+        lineage = np.where(w > 0, (w - at_first) / (1 - at_first).clip(1e-9), -np.inf).argmax(1)
+        kept = kept / kept[np.arange(len(w)), lineage, None]
+    else:
+        lineage = w.argmax(axis=1)
+    return lineage, np.ascontiguousarray((kept >= 0.5).T)
 
 
 def _lineage_arrays(

@@ -132,7 +132,10 @@ def _by_cell(adata: AnnData | None, value: Any, argument: str) -> pd.DataFrame:
     if isinstance(adata.obsm[value], pd.DataFrame):
         return adata.obsm[value]
     table = pd.DataFrame(np.asarray(adata.obsm[value]), adata.obs_names)
-    return table.rename(columns=lambda i: f"lineage {i + 1}")
+    names = adata.uns.get(f"{value}_columns", ())  # where Palantir keeps the fates' names
+    if len(names) != table.shape[1]:
+        names = [f"lineage {i + 1}" for i in table.columns]
+    return table.set_axis(list(names), axis=1)
 
 
 def _from_path(path: Path) -> Trajectory:
