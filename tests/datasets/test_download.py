@@ -50,6 +50,32 @@ def test_an_error_page_is_not_cached(pages):
     assert vs.datasets.enrichr("KEGG")["A"].up == ("MX1",)
 
 
+def test_all_of_msigdb_is_human(pages):
+    pages["/x/2024.1.Hs/msigdb.v2024.1.Hs.symbols.gmt"] = b"A\tna\tISG15\n"
+    pages["/x/2024.1.Mm/m2.all.v2024.1.Mm.symbols.gmt"] = b"A\tna\tIsg15\n"
+    assert vs.datasets.msigdb("msigdb")["A"].up == ("ISG15",)
+    assert vs.datasets.msigdb("m2.all")["A"].up == ("Isg15",)
+
+
+def test_a_download_that_does_not_parse_leaves_the_cache(pages, tmp_path):
+    route, broken = "/x/geneSetLibrary?mode=text&libraryName=KEGG", b"A\t\tMX1\n\0\0\1\2" * 9
+    pages[route] = broken
+    with pytest.raises(InputError, match="cannot be read"):
+        vs.datasets.enrichr("KEGG")
+    assert not list((tmp_path / "cache").iterdir())
+    (tmp_path / "cache/KEGG.gmt").write_bytes(broken)
+    pages[route] = b"A\t\tMX1\n"
+    assert vs.datasets.enrichr("KEGG")["A"].up == ("MX1",)
+
+
+def test_downloads_need_no_home(pages, monkeypatch, tmp_path):
+    (tmp_path / "file").touch()
+    monkeypatch.delenv("VISION_SC_CACHE")
+    monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "file" / name)
+    pages["/x/geneSetLibrary?mode=text&libraryName=KEGG"] = b"A\t\tMX1\n"
+    assert vs.datasets.enrichr("KEGG")["A"].up == ("MX1",)
+
+
 def test_kang_is_verified_and_relabelled(pages, tmp_path):
     obs = pd.DataFrame({"label": "stim", "replicate": "patient_101", "cell_type": "B"}, ["c"])
     ad.AnnData(obs=obs).write_h5ad(tmp_path / "k.h5ad")

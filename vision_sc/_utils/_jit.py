@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+
+from ._files import temporary_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -21,3 +24,18 @@ def kernel(function: F) -> F:
         cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
     )
     return cast("F", compiler(function))
+
+
+def _ensure_cache() -> None:
+    """Give numba a temporary cache if it can write neither beside the package nor under home.
+
+    It would otherwise refuse to define our kernels, and those of scanpy and umap too.
+    """
+    try:
+        kernel(_ensure_cache)
+    except RuntimeError:
+        os.environ["NUMBA_CACHE_DIR"] = str(temporary_folder())
+        numba.core.config.reload_config()
+
+
+_ensure_cache()

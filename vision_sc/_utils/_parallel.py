@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -80,10 +81,35 @@ def each(
     deque(run(function, items, label), maxlen=0)
 
 
+class _SingleBlas:
+    """Keeps BLAS on one thread while any thread is inside the block.
+
+    The setting belongs to the process, so only the last to leave may put it back.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._n_inside = threading.RLock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._n_inside:
+                self._limit = _native_pools().select(user_api="blas").limit(limits=1)
+            self._n_inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._n_inside -= 1
+            if not self._n_inside:
+                self._limit.restore_original_limits()
+
+
+single_blas = _SingleBlas()
+
+
 def _on_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     pool = ThreadPoolExecutor(n_threads())
     try:
-        with _native_pools().limit(limits=1, user_api="blas"):
+        with single_blas:
             yield from _in_order(lambda item: pool.submit(function, item), items, 2 * n_threads())
     finally:
         pool.shutdown(cancel_futures=True)

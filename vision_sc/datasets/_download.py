@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from .. import io
+from .._utils import _files
 from .._utils._errors import InputError, MissingFileError
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def msigdb(collection: str = "h.all", *, version: str | None = None) -> dict[str
     ----------
     collection
         Such as ``"h.all"``, ``"c7.all"`` or ``"c2.cp.reactome"``; for mouse, ``"mh.all"``.
+        ``"msigdb"`` is all human collections, or with a mouse `version` all of those.
     version
         The release. By default ``"2024.1.Hs"``, or ``"2024.1.Mm"`` for a mouse collection.
 
@@ -40,9 +42,9 @@ def msigdb(collection: str = "h.all", *, version: str | None = None) -> dict[str
     >>> hallmark = vs.datasets.msigdb("h.all")  # doctest: +SKIP
     """
     collection = collection.strip().lower()
-    version = version or ("2024.1.Mm" if collection.startswith("m") else "2024.1.Hs")
+    version = version or ("2024.1.Mm" if re.match(r"m[h\d]", collection) else "2024.1.Hs")
     name = f"{collection}.v{version}.symbols.gmt"
-    return io.read_signatures(_fetch(f"{MSIGDB}/{version}/{name}", name, check=_check_gmt))
+    return _gene_sets(f"{MSIGDB}/{version}/{name}", name)
 
 
 def enrichr(library: str) -> dict[str, io.Signature]:
@@ -62,7 +64,7 @@ def enrichr(library: str) -> dict[str, io.Signature]:
     >>> kegg = vs.datasets.enrichr("KEGG_2021_Human")  # doctest: +SKIP
     """
     url = f"{ENRICHR}/geneSetLibrary?mode=text&libraryName={quote(library)}"
-    return io.read_signatures(_fetch(url, f"{library}.gmt", check=_check_gmt))
+    return _gene_sets(url, f"{library}.gmt")
 
 
 def kang2018(path: str | os.PathLike[str] | None = None) -> AnnData:
@@ -97,6 +99,33 @@ def kang2018(path: str | os.PathLike[str] | None = None) -> AnnData:
     return adata
 
 
+def _gene_sets(url: str, name: str) -> dict[str, io.Signature]:
+    """Return a downloaded GMT file's signatures. A file that does not parse leaves the cache."""
+    was_cached = (_cache() / name).exists()
+    file = _fetch(url, name, check=_check_gmt)
+    try:
+        return io.read_signatures(file)
+    except InputError as error:
+        file.unlink()
+        if was_cached:
+            return _gene_sets(url, name)
+        raise InputError(f"The download of {url} cannot be read. {error} Try again.") from error
+
+
+def _cache() -> Path:
+    """Return the folder of downloads, which is temporary if the user has no cache to write to."""
+    import pooch
+
+    if chosen := os.environ.get("VISION_SC_CACHE"):
+        return Path(chosen).expanduser()
+    folder = Path(pooch.os_cache("vision_sc"))
+    try:
+        _files.check_writable(folder)
+    except OSError:
+        return _files.temporary_folder()
+    return folder
+
+
 def _check_gmt(file: Path) -> None:
     with file.open("rb") as stream:
         line = stream.readline(2**20).lstrip()
@@ -118,8 +147,7 @@ def _fetch(
         if check is not None:
             check(Path(output))
 
-    folder = os.environ.get("VISION_SC_CACHE") or pooch.os_cache("vision_sc")
-    cache = pooch.create(folder, "", registry={name: known_hash}, urls={name: url})
+    cache = pooch.create(_cache(), "", registry={name: known_hash}, urls={name: url})
     try:
         return Path(cache.fetch(name, downloader=download))
     except (OSError, ValueError) as error:

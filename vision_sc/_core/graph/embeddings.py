@@ -35,4 +35,5 @@ def tsne(points: NDArray[np.floating], seed: int) -> NDArray[np.float32]:
 
     perplexity = min(30, (len(points) - 1) / 3)
     model = TSNE(perplexity=perplexity, random_state=seed, n_jobs=_parallel.n_threads())
-    return np.asarray(model.fit_transform(points), np.float32)
+    with _parallel.single_blas:  # scikit-learn's own limit would race with those of other threads
+        return np.asarray(model.fit_transform(points), np.float32)
