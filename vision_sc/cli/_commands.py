@@ -7,16 +7,15 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import anndata
 import pandas as pd
 
 from .. import datasets, get, io, report, tl
 from .._inputs import _obs
 from .._store import _keys
 from .._utils import _parallel
-from .._utils._errors import InputError, MissingFileError
+from .._utils._errors import InputError
 from .._utils._settings import settings
-from . import _folder
+from . import _cells, _folder
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -49,9 +48,9 @@ def analyze(args: argparse.Namespace) -> None:
     signatures = io.read_signatures(
         args.signatures, name=args.name, gene=args.gene, weight=args.weight, top=args.top
     )
-    adata = _read(args.cells, backed=args.backed)
+    adata = _cells.read(args.cells, backed=args.backed)
     if args.proteins and args.proteins not in adata.obsm and Path(args.proteins).suffix:
-        options["proteins"] = _read(Path(args.proteins), backed=False)
+        options["proteins"] = _cells.read(Path(args.proteins), backed=False)
     columns = [_obs.labels(adata, name, "column") for name in comparing[:3] if name]
     if args.reference:
         columns[0].code(args.reference)
@@ -84,19 +83,6 @@ def view(args: argparse.Namespace) -> None:
     """Serve a report until Ctrl-C."""
     path = _folder.find_report(args.path)
     report.show(path, port=args.port, open_browser=not args.no_browser, block=True)
-
-
-def _read(path: Path, *, backed: bool) -> AnnData:
-    if not path.exists():
-        raise MissingFileError(f"{path} does not exist. Check the path.")
-    try:
-        if path.is_dir():
-            return anndata.experimental.read_lazy(path) if backed else anndata.read_zarr(path)
-        return anndata.read_h5ad(path, backed="r" if backed else None)
-    except (OSError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{path} is not an AnnData that can be read ({error}). Save it with adata.write_h5ad."
-        ) from error
 
 
 def _cluster(address: str | None) -> AbstractContextManager[Any]:

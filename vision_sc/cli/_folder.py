@@ -11,28 +11,32 @@ import pandas as pd
 from .. import get, io, report
 from .._utils import _files
 from .._utils._errors import InputError, some
-from .._utils._settings import __version__
 from ..get._results import TABLES
 from ..io._cellxgene._gene_sets import gene_sets_path
 from ..report._page import INDEX, Report
+from . import _swap
+from ._swap import REPORT_FOLDER
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
 H5AD = "vision.h5ad"
 _GENE_SETS = gene_sets_path(H5AD).name
-REPORT_FILE, REPORT_FOLDER = "report.html", "report"
-#: Lists what was written, and so marks a folder whose files a rerun may replace.
-_MANIFEST = ".vision_sc"
+REPORT_FILE = "report.html"
 #: Above this many cells the report is a folder, whose data load on demand.
 _MAX_CELLS_IN_FILE = 20_000
 _TABLES = [*TABLES, "pools"]
 
 
 def check(folder: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
-    """Refuse a folder in which an input, or a file that we did not write, would be replaced."""
+    """Refuse a folder that cannot be written, or in which an input or a user's file would go."""
     if any(path.is_file() for path in (folder, *folder.parents)):
         raise InputError(f"--out {folder} is a file, or lies under one. Give a folder.")
+    try:
+        _files.check_writable(folder)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. Change --out.") from error
+    _swap.tidy(folder)
     names = [H5AD, _GENE_SETS, REPORT_FILE, *(f"{table}.csv" for table in _TABLES)]
     present = [folder / name for name in names if (folder / name).exists()]
     given = [path for path in inputs if path.exists()]
@@ -45,7 +49,7 @@ def check(folder: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
         raise InputError(
             f"{some(clash)} in {folder} is an input. Change --out, or add --overwrite."
         )
-    if foreign := [path.name for path in present if path.name not in _written(folder)]:
+    if foreign := [path.name for path in present if path.name not in _swap.written(folder)]:
         raise InputError(
             f"{folder} holds {some(foreign)}, which vision-sc did not write. Change --out, or add "
             "--overwrite."
@@ -53,38 +57,19 @@ def check(folder: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
 
 
 def write(adata: AnnData, folder: Path, *, form: str, extra: dict[str, pd.DataFrame]) -> None:
-    """Write the tables, the h5ad and the report, and remove what is left of an earlier run."""
+    """Write the tables, the h5ad and the report, in place of an earlier run's."""
     files = {f"{name}.csv": table for name, table in (get.tables(adata) | extra).items()}
-    before, names = _written(folder), [*files, H5AD, _GENE_SETS]
     if form == "auto":
         form = "file" if adata.n_obs <= _MAX_CELLS_IN_FILE else "folder"
-    names += [REPORT_FILE] * (form == "file")
-    _note(folder, [*before, *names])
-    for name, table in files.items():
-        _files.write_csv(table, folder / name)
-    io.write_cellxgene(adata, folder / H5AD, overwrite=True)
-    if form != "none":
-        report.write(adata, folder / (REPORT_FILE if form == "file" else REPORT_FOLDER))
-    for name in set(before) - set(names):
-        (folder / Path(name).name).unlink(missing_ok=True)
-    if form != "folder" and (outdated := Report.at(folder / REPORT_FOLDER / INDEX)):
-        outdated.remove()
-    _note(folder, names)
+    with _swap.replacing(folder) as draft:
+        for name, table in files.items():
+            _files.write_csv(table, draft / name)
+        io.write_cellxgene(adata, draft / H5AD)
+        if form != "none":
+            report.write(adata, draft / (REPORT_FILE if form == "file" else REPORT_FOLDER))
 
 
 def find_report(path: Path) -> Path:
     """Return the report in a folder of results, or else `path` itself."""
     inside = [path / name for name in (REPORT_FILE, REPORT_FOLDER) if (path / name).exists()]
     return inside[0] if inside else path
-
-
-def _written(folder: Path) -> list[str]:
-    manifest = folder / _MANIFEST
-    return manifest.read_text().splitlines()[1:] if manifest.is_file() else []
-
-
-def _note(folder: Path, names: Iterable[str]) -> None:
-    with _files.whole(folder / _MANIFEST) as scratch:
-        scratch.write_text(
-            "\n".join([f"Written by vision_sc {__version__}:", *dict.fromkeys(names), ""])
-        )

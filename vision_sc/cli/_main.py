@@ -22,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("always", VisionWarning)
             warnings.showwarning = lambda message, *_, **__: logger.warning(f"Warning: {message}")
+            from .._utils import _jit  # noqa: F401  (settles numba's cache before scanpy needs it)
             from . import _commands
 
             getattr(_commands, args.command)(args)
@@ -42,8 +43,10 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    analyze = commands.add_parser("analyze", help="analyse an h5ad file or zarr store")
-    analyze.add_argument("cells", type=Path, help="an .h5ad file or a .zarr folder")
+    analyze = commands.add_parser("analyze", help="analyse cells, and write a folder of results")
+    analyze.add_argument(
+        "cells", type=Path, help="an .h5ad file, a .zarr folder, or Cell Ranger's h5 file or folder"
+    )
     analyze.add_argument(
         "--signatures",
         "-s",
