@@ -11,20 +11,47 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..._utils import _names
+from ..._utils import _arrays, _names
 from ..._utils._errors import InputError, some
 
 #: A sparse obsm entry with more values than this moves to uns instead of becoming dense.
 MAX_DENSE = 2**27
 
+_FEATURES = {f"feature_{part}" for part in ("name", "reference", "biotype", "length", "type")}
+#: Names that CELLxGENE's schema 7.1 keeps for what its portal adds, or has withdrawn.
+RESERVED = {
+    "obs": {
+        *("assay", "cell_type", "development_stage", "disease", "experimental_condition", "sex"),
+        *("self_reported_ethnicity", "tissue", "observation_joinid", "perturbation_types"),
+        *("ethnicity", "ethnicity_ontology_term_id", "organism", "organism_ontology_term_id"),
+    },
+    "var": _FEATURES,
+    "raw.var": {*_FEATURES, "feature_is_filtered"},
+    "uns": {
+        *("citation", "organism", "schema_reference", "schema_version", "X_normalization"),
+        *("contributors", "default_field", "layer_descriptions", "preprint_doi", "tags", "version"),
+        *("project_description", "project_links", "project_name", "publication_doi"),
+        "is_pre_analysis",
+    },
+}
 
-def frame(table: pd.DataFrame, slot: str, log: list[str]) -> tuple[pd.DataFrame, dict[str, str]]:
+
+def follows_schema(obs: pd.DataFrame) -> bool:
+    """Whether the data are annotated for CELLxGENE's schema. Others cannot pass it in any case."""
+    return any(str(column).endswith("_ontology_term_id") for column in obs.columns)
+
+
+def frame(
+    table: pd.DataFrame, slot: str, log: list[str], *, schema: bool = False
+) -> tuple[pd.DataFrame, dict[str, str]]:
     """Return obs or var with plain types and names, and the new name of each renamed column."""
     given = set(map(str, table.columns))
     columns: dict[str, Any] = {}
     renamed = {}
     for old, values in table.items():
         name = _names.storable(re.sub(r"^__+", "", str(old))) or "unnamed"
+        if schema and name in RESERVED[slot]:
+            name = f"author_{name}"
         if name != str(old) or name in columns or name == "_index":
             name = _names.free(name, {*given, *columns})
             log.append(f"{slot}[{old!r}] is named {name!r}")
@@ -131,20 +158,38 @@ def uns(values: Mapping[str, Any], obs: pd.DataFrame, log: list[str]) -> dict[st
         values["log1p"] = {**values["log1p"], "base": math.e}  # scanpy looks for this entry
     kept = {}
     for key, value in _nested(values, "uns", log).items():
-        column = obs.get(key.removesuffix("_colors"))
-        is_colours = key.endswith("_colors")
         if isinstance(value, Mapping | str | list | np.ndarray) and not _size(value):
             log.append(f"uns[{key!r}] is empty and is left out")
-        elif is_colours and (
-            column is None
-            or column.dtype != "category"
-            or _size(value) < len(column.cat.categories)
-        ):
-            kept[_names.free(f"{key}_unused", values)] = value
-            log.append(f"uns[{key!r}] fits no categorical column and has '_unused' added")
+        elif key.endswith("_colors"):
+            palette = _palette(value, obs.get(key.removesuffix("_colors")))
+            if palette is None:
+                kept[_names.free(f"{key}_unused", values)] = value
+                log.append(f"uns[{key!r}] fits no categorical column and has '_unused' added")
+            else:
+                kept[key] = palette
+        elif key in RESERVED["uns"] and follows_schema(obs):
+            name = _names.free(f"author_{key}", values)
+            kept[name] = value
+            log.append(f"uns[{key!r}] is named {name!r}")
         else:
             kept[key] = value
     return kept
+
+
+def _palette(colors: Any, column: pd.Series | None) -> np.ndarray | None:
+    """Return a column's colours as ``#rrggbb``, which viewer and validator both take."""
+    from matplotlib.colors import to_hex
+
+    if column is None or column.dtype != "category":
+        return None
+    labels = column.cat.categories
+    try:
+        if isinstance(colors, Mapping):
+            colors = [colors[_names.storable(label)] for label in labels]
+        palette = _arrays.strings(map(to_hex, colors))
+    except (KeyError, TypeError, ValueError):
+        return None
+    return palette if len(palette) >= len(labels) else None
 
 
 def _size(value: Any) -> int:
