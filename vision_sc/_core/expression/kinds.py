@@ -134,7 +134,7 @@ def _genes_scaled(sample: sparse.csr_matrix) -> bool:
         variance = squares[common] / n - (sums[common] / n) ** 2
         low, high = np.quantile(variance, [0.1, 0.9])
         # In sparse data, the variances of common genes are near 1 without any scaling.
-        if low < 1.2 and 0.9 < high < low * (3 if n_detected.mean() > 0.5 * n else 1.6):
+        if low < 1.2 and 0.9 < high < low * (5 if n_detected.mean() > 0.5 * n else 1.6):
             return True
     if sample.data.max() == 1 and len(np.unique(sample.indices[sample.data == 1])) >= 10:
         return True  # each gene's largest value was made 1
