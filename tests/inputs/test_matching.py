@@ -85,4 +85,4 @@ def test_a_matrix_cut_to_variable_genes_is_called_out(cells, library):
     cut = cells[:, :400].copy()
     cut.var["highly_variable"] = True
     with pytest.warns(vs.VisionWarning, match="cut to highly variable genes: pass use_raw=True"):
-        vs.tl.score(cut, library)
+        vs.tl.score(cut, library, use_raw=False)

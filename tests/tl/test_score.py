@@ -75,7 +75,7 @@ def test_explicit_choices_override(cells, library):
     )
     cells.layers["counts"], cells.X = cells.X, counts - 0.5
     np.testing.assert_allclose(scores(cells, library, layer="counts"), truth)
-    with pytest.warns(vs.VisionWarning, match="scaled"):
+    with pytest.raises(vs.InputError, match=r"is scaled.*transform='none'"):
         np.testing.assert_allclose(
             scores(cells, library, use_raw=False), expected(cells, library, cells.X), atol=1e-3
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ from .._core.expression.tiles import MAX_TILE, TileFile
 from .._store import _fingerprints
 from .._store._records import Record
 from .._utils import _arguments, _arrays, _call_cache, _memory, _parallel
-from .._utils._errors import InputError, not_found, warn
+from .._utils._errors import InputError, not_found, some
 from .._utils._settings import logger, settings
 
 Transform = Literal["auto", "none", "log1p", "normalize"]
@@ -33,18 +34,42 @@ MIXED = (
     "seems to hold counts for some cells and logged values for others. Normalise them alike, or "
     "say how to treat all of them with transform=."
 )
-_TRANSFORM_OF = {"log": "none", "scaled": "none", "unlogged": "log1p", "counts": "normalize"}
+_TRANSFORM_OF = {
+    "log": "none",
+    "unlogged": "log1p",
+    "counts": "normalize",
+    "fractions": "normalize",
+}
 _KINDS = {
     "log": "log-normalised values",
     "counts": "counts",
     "unlogged": "unlogged values",
+    "fractions": "fractions of each cell",
     "scaled": "scaled values",
     "mixed": "both counts and logged values",
+    "unclear": "values that may be logged or not",
 }
+#: Why a kind of matrix cannot be used without being told how.
+_REFUSALS = {
+    "scaled": (
+        "is scaled (z-scores, residuals, or genes divided by their spread). Signatures need counts "
+        "or log-normalised values: name them with layer=, or pass transform='none' to score these "
+        "as they are."
+    ),
+    "mixed": MIXED,
+    "unclear": (
+        "holds small fractional values that may be logged or not. Pass transform='none' if they "
+        "are logged, 'normalize' if they are corrected counts, or 'log1p' if they are normalised."
+    ),
+}
+#: Fractions have lost their depth, and are scaled to the customary one.
+_DEPTH_OF_FRACTIONS = 10_000.0
+#: Names of layers that hold the whole expression, unlike "spliced" or "ambient".
+_EXPRESSION_LAYER = re.compile(r"(raw|umi)?.?(counts?)?|data|.*(log|norm).*", re.IGNORECASE)
 _DESCRIBED = {
     "none": "used as they are",
     "log1p": "logged (log1p)",
-    "normalize": "scaled to the median depth and logged (log1p)",
+    "normalize": "scaled to {depth} and logged (log1p)",
 }
 #: Salts the names of dask arrays, which say nothing of the file behind them in another process.
 _PROCESS = secrets.token_hex()
@@ -78,10 +103,9 @@ class Expression:
 
     @cached_property
     def kind(self) -> str:
-        """What the values look like, as :func:`.core.values.kind_of` says."""
-        std = self.var.get("std")
-        is_number = std is not None and std.dtype.kind == "f"
-        return kind_of(self._sample, std.to_numpy() if is_number else None)
+        """What the values look like: one of `kinds.Kind`."""
+        # `log1p` works on X unless told otherwise, and `.raw` is a copy of X.
+        return kind_of(self._sample, log_recorded="log1p" in self.adata.uns and not self.layer)
 
     @cached_property
     def totals(self) -> NDArray[np.float64]:
@@ -94,6 +118,8 @@ class Expression:
         """The depth that counts are scaled to, or 0 if they are not."""
         if self.transform != "normalize":
             return 0.0
+        if not self.target_depth and self.kind == "fractions":
+            return _DEPTH_OF_FRACTIONS
         if not self.target_depth and not self.totals.any():
             raise InputError(f"{self.name} holds only zeros. Name the layer that holds the counts.")
         return self.target_depth or float(np.median(self.totals[self.totals > 0]))
@@ -133,6 +159,12 @@ class Expression:
             place = [self.name, file.st_size, file.st_mtime_ns]
         stamp = np.uint64(int(_arrays.digest(_arrays.strings(place)), 16))
         return np.arange(self.adata.n_obs, dtype=np.uint64) + stamp
+
+    def share_outside(self, genes: pd.Index) -> float:
+        """Return the share of the non-zero values that belong to other genes than these."""
+        return float(
+            (~self.var.index.isin(genes))[self._sample.indices].sum() / max(1, self._sample.nnz)
+        )
 
     def _gene_major(self, only: NDArray[np.integer] | None = None) -> GeneMajor:
         file = None
@@ -241,33 +273,53 @@ def choose(
         raise InputError("use_raw=True, but this AnnData has no .raw. Leave use_raw out.")
 
     chosen = Expression(adata, layer or "", bool(use_raw))
-    free_choice = layer is None and use_raw is None and transform == "auto"
-    if free_choice and chosen.kind == "scaled":
-        raw = Expression(adata, "", use_raw=True)
-        if adata.raw is None or raw.kind == "scaled":
-            raise InputError(
-                "X is scaled (z-scores or residuals), and there is no unscaled .raw. Signatures "
-                "need counts or log-normalised values: name them with layer=, or pass "
-                "transform='none' to score X as it is."
-            )
-        logger.info("X is scaled, so .raw is used.")
-        chosen = raw
-    if transform == "auto" and chosen.kind == "mixed":
-        raise InputError(f"{chosen.name} {MIXED}")
-    if transform == "auto" and chosen.kind == "scaled":
-        warn(f"{chosen.name} is scaled. Scores are meant for counts or log-normalised values.")
+    if layer is None and use_raw is None and transform == "auto":
+        chosen = _in_place_of(chosen) or chosen
+    if transform == "auto" and chosen.kind in _REFUSALS:
+        raise InputError(f"{chosen.name} {_REFUSALS[chosen.kind]}")
     chosen.transform = _TRANSFORM_OF[chosen.kind] if transform == "auto" else transform
     chosen.judged = transform == "auto"
+    depth = f"{_DEPTH_OF_FRACTIONS:,.0f}" if chosen.kind == "fractions" else "the median depth"
     message = (
         f"Expression: {chosen.name} has {len(chosen.var):,} genes and {_KINDS[chosen.kind]}; "
-        f"they are {_DESCRIBED[chosen.transform]}."
+        f"they are {_DESCRIBED[chosen.transform].format(depth=depth)}."
     )
     _call_cache.once(adata, message, lambda: logger.info(message))
     return chosen
 
 
-def candidates(adata: AnnData, record: Record) -> Iterator[Expression]:
-    """Give the usable matrices that have the genes of a stored choice, likeliest first."""
+def _in_place_of(x: Expression) -> Expression | None:
+    """Return the matrix to use if X is scaled or was cut to some genes, and another is neither."""
+    adata, fault = x.adata, "is scaled" if x.kind == "scaled" else ""
+    others = []
+    if adata.raw is not None:
+        raw = Expression(adata, "", use_raw=True)
+        # Dropping the genes that few cells express, as `filter_genes` does, is no such cut.
+        wider = len(raw.var) > len(x.var) and x.var.index.isin(raw.var.index).mean() > 0.5
+        if not fault and wider and raw.share_outside(x.var.index) > 0.1:
+            fault = f"holds {len(x.var):,} of the {len(raw.var):,} genes"
+        others = [raw] if fault and raw.kind != "scaled" else []
+    if not others and x.kind == "scaled":
+        names = filter(_EXPRESSION_LAYER.fullmatch, filter(None, adata.layers))
+        layers = [Expression(adata, name, use_raw=False) for name in names]
+        others = [one for one in layers if one.kind in _TRANSFORM_OF]
+    if len(others) > 1:
+        listed = some(one.layer for one in others)
+        raise InputError(f"X is scaled, and the layers {listed} are not. Name one with layer=.")
+    if not others:
+        return None
+    message = f"X {fault}, so {'.raw' if others[0].use_raw else others[0].name} is used."
+    _call_cache.once(adata, message, lambda: logger.info(message))
+    return others[0]
+
+
+def candidates(
+    adata: AnnData, record: Record, *, as_recorded: bool = False
+) -> Iterator[Expression]:
+    """Give the usable matrices that have the genes of a stored choice, likeliest first.
+
+    `as_recorded` takes each for the kind that was recorded, which a few cells may not show.
+    """
     places = [(record["layer"], bool(record["use_raw"])), ("", True), ("", False)]
     places += [(layer, False) for layer in adata.layers if layer]
     for layer, use_raw in dict.fromkeys(places):
@@ -276,8 +328,10 @@ def candidates(adata: AnnData, record: Record) -> Iterator[Expression]:
         one = Expression(adata, layer, use_raw, record["transform"], float(record["depth"]))
         if _arrays.digest(one.var.index) != record["genes"]:
             continue
-        if one.kind != record["kind"]:
-            if one.kind in ("scaled", "mixed"):
+        if as_recorded:
+            one.kind = record["kind"]
+        elif one.kind != record["kind"]:
+            if one.kind in _REFUSALS:
                 continue
             one.transform = _TRANSFORM_OF[one.kind]
         yield one

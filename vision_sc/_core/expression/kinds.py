@@ -98,8 +98,8 @@ class _Cells:
 
     def normalised(self) -> Kind:
         """Judge values that are proportional to counts and corrected for depth."""
-        small = np.median(self.totals / self.sizes) < 0.5 and np.median(self.totals) < 5000
-        return "fractions" if small else "unlogged"
+        small = np.median(self.totals / self.sizes) < 0.1 and np.median(self.totals) < 5000
+        return "fractions" if small or self.values.max() <= 1 else "unlogged"
 
     def logged(self) -> bool | None:
         """Undo a logarithm, and see whether the result can be expression. `None` if unsure.

@@ -14,7 +14,7 @@ from ..._core.expression import sources
 from ..._store import _export, _keys
 from ..._utils import _arrays, _call_cache, _names
 from ..._utils._errors import InputError, NotFoundError, StaleError
-from ..._utils._files import whole, write_csv
+from ..._utils._files import new_hdf5, whole, write_csv
 from ..._utils._settings import logger
 from ...get._library import check_matrix
 from . import _mend
@@ -52,7 +52,6 @@ def write_cellxgene(adata: AnnData, path: str | PathLike[str], *, overwrite: boo
     ['cells.h5ad', 'cells_gene_sets.csv']
     """
     import anndata as ad
-    import h5py
 
     target, sets_path = Path(path).expanduser(), gene_sets_path(path)
     _check_target(adata, target, overwrite)
@@ -63,7 +62,7 @@ def write_cellxgene(adata: AnnData, path: str | PathLike[str], *, overwrite: boo
     with (
         whole(target) as scratch,
         ad.settings.override(allow_write_nullable_strings=False),
-        h5py.File(scratch, "w") as file,
+        new_hdf5(scratch) as file,
     ):
         file.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
         for key, value in elements.items():
