@@ -122,7 +122,7 @@ def test_a_full_disk_is_one_message_and_keeps_the_old_run(folder, analysed, tmp_
 import resource, sys, anndata, vision_sc as vs
 from vision_sc.cli import _commands, _folder, main
 adata = anndata.read_h5ad({str(tmp_path / "cells.h5ad")!r})
-_folder.tables(adata)  # numba writes its cache before there is a limit
+vs.get.tables(adata)  # numba writes its cache before there is a limit
 resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
 _commands.demo = lambda args: _folder.write(adata, args.out, form="none", extra={{}})
 sys.exit(main(["demo", "-q", "--out", {str(folder)!r}]))

@@ -48,7 +48,7 @@ def test_counts_score_as_scanpys_normalisation_does(cells, library, caplog):
     assert "scaled to the median depth" in caplog.text
 
 
-@pytest.mark.parametrize("total", [1e6, 50])
+@pytest.mark.parametrize("total", [1e6, 500])
 def test_unlogged_values_are_logged(cells, library, total):
     sc.pp.normalize_total(cells, target_sum=total)
     e = np.log1p(oracle.dense(cells.X))
