@@ -5,7 +5,7 @@
     python benchmarks/report.py --cells 500000 --genes 2000 --n-signatures 50 --scores-only
 
 Prints JSON. Times in the page are medians, read from its own clock. `*_data_s` is the time until a
-map has all it needs, and `*_render_s` is what software WebGL then takes to draw it.
+map has all it needs, and `*_render_s` is what the page then takes to draw it.
 """
 
 import argparse
@@ -30,7 +30,7 @@ new MutationObserver((changes) => {
   if (changes.some((change) => change.attributeName && drawn(change))) {
     seen.drawn ??= performance.now();
   }
-  if (document.querySelector("table[aria-label$=selection]")) seen.ranked ??= performance.now();
+  if (document.querySelector("table[aria-label*=' vs ']")) seen.ranked ??= performance.now();
 }).observe(document, { subtree: true, childList: true, attributeFilter: ["aria-busy"] });
 """
 
@@ -49,12 +49,13 @@ def ranking_time(page):
 
 
 def one_visit(browser, url):
-    page = browser.new_page(viewport={"width": 1366, "height": 768})
+    page = browser.new_page(viewport={"width": 1366, "height": 768}, bypass_csp=True)
     page.set_default_timeout(300_000)
     page.add_init_script(WATCH)
     page.goto(url)
     times = dict(zip(["open_data_s", "open_render_s"], map_times(page), strict=True))
 
+    page.get_by_role("button", name="Signatures", exact=True).click()
     page.locator("nav .scroller").evaluate("box => box.scrollTo(0, box.scrollHeight)")
     page.wait_for_timeout(1000)
     page.locator("nav tbody tr").last.click()  # a weak signature, whose chunk is not loaded yet
@@ -113,9 +114,7 @@ def main():
 
         url = (target if args.form == "file" else target / "index.html").as_uri()
         with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(
-                executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
-            )
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             visits = [one_visit(browser, url) for _ in range(args.repeats)]
     result |= {name: median(visit[name] for visit in visits) for name in visits[0]}
     print(json.dumps({name: round(value, 3) for name, value in result.items()}, indent=2))

@@ -8,7 +8,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
-from report.driver import FORMULA, GREEK, ODD_GROUP, SCRIPT, Driver
+from report.driver import FORMULA, GREEK, LONG, ODD_GROUP, SCRIPT, SIZES, Driver
+from scipy import sparse
 
 import vision_sc as vs
 
@@ -19,7 +20,7 @@ def browser():
     if (chromium := shutil.which("chromium")) is None:
         pytest.skip("needs chromium on the PATH")
     with playwright.sync_playwright() as started:
-        flags = ["--enable-unsafe-swiftshader", "--disable-quic"]
+        flags = ["--disable-gpu", "--disable-quic"]
         launched = started.chromium.launch(executable_path=chromium, args=flags)
         yield launched
         launched.close()
@@ -51,6 +52,14 @@ def study():
     )
     for odd, name in zip((SCRIPT, GREEK, FORMULA), list(library)[1:4], strict=True):
         library[odd] = library.pop(name)
+    for odd, name in zip(
+        (LONG, "INTERFERON_ALPHA_RESPONSE", "IL2_STAT5"), list(library)[10:13], strict=True
+    ):
+        library[odd] = library.pop(name)
+    silence = np.ones(adata.n_vars, np.float32)
+    silence[-1] = 0
+    adata.X = sparse.csr_matrix(adata.X.multiply(silence))
+    adata.X.eliminate_zeros()
     library["TOO_SHORT"] = ["G1"]
     first = adata.obs["cell_type"].cat.categories[0]
     adata.obs["cell_type"] = adata.obs["cell_type"].cat.rename_categories({first: ODD_GROUP})
@@ -86,18 +95,31 @@ def static_server(folder):
         server.shutdown()
 
 
-@pytest.fixture(scope="package", params=["file", "server"])
-def address(request, study, tmp_path_factory):
-    """One file on file://, or a folder on a plain static server."""
+@pytest.fixture(scope="package")
+def single_file(study, tmp_path_factory):
+    return vs.report.write(study, tmp_path_factory.mktemp("report") / "report.html").as_uri()
+
+
+@pytest.fixture(scope="package")
+def served_folder(study, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    if request.param == "file":
-        yield vs.report.write(study, folder / "report.html").as_uri()
-    else:
-        vs.report.write(study, folder / "site")
-        with static_server(folder) as url:
-            yield url + "site/"
+    vs.report.write(study, folder / "site")
+    with static_server(folder) as url:
+        yield url + "site/"
+
+
+@pytest.fixture(params=SIZES, ids=lambda size: f"{size[0]}x{size[1]}")
+def size(request):
+    return request.param
 
 
 @pytest.fixture
-def app(visit, address):
-    return visit(address).drawn()
+def address(request, size):
+    """One file on file:// for the small window, and a folder on a static server for the large."""
+    return request.getfixturevalue("single_file" if size == SIZES[0] else "served_folder")
+
+
+@pytest.fixture
+def app(visit, address, size):
+    """The report, on its table of signatures."""
+    return visit(address + "#tab=signatures", size=size).drawn()

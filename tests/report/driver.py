@@ -5,7 +5,9 @@ import io
 import json
 import re
 import zlib
+from contextlib import contextmanager
 
+import numpy as np
 import pandas as pd
 from PIL import Image
 
@@ -13,11 +15,15 @@ SCRIPT = "</script><img src=x onerror=alert(1)> \"a\" 'b'"
 GREEK = "TGF-β/NF-κB"
 FORMULA = "=1+1"
 ODD_GROUP = "=T/NK <γδ>"
+LONG = "GSE00000_" + "UNSTIMULATED_VERSUS_STIMULATED_" * 3 + "AFTER_24_HOURS"
+SIZES = [(1280, 720), (1440, 900)]
+BUSY = "[aria-busy=true], .loading"
+LEFT_HALF = [(0.01, 0.01), (0.5, 0.01), (0.5, 0.99), (0.01, 0.99)]
 
 
 class Driver:
-    def __init__(self, browser, url, *, before=None, width=1366):
-        context = browser.new_context(viewport={"width": width, "height": 768})
+    def __init__(self, browser, url, *, before=None, size=SIZES[0]):
+        context = browser.new_context(viewport={"width": size[0], "height": size[1]})
         self.page = page = context.new_page()
         self.problems = problems = []
         own = ("blob:", "data:", url.partition("#")[0].rpartition("/")[0])
@@ -33,7 +39,7 @@ class Driver:
 
     def drawn(self):
         self.page.wait_for_selector(".stage")
-        self.page.wait_for_function("!document.querySelector('[aria-busy=true], .loading')")
+        self.page.wait_for_selector(f"body:not(:has({BUSY}))")
         return self
 
     def button(self, name, within=None):
@@ -69,18 +75,35 @@ class Driver:
 
     def ranking(self, kind):
         self.button(kind, self.page.get_by_role("group", name="Rank")).click()
-        self.page.get_by_role("table", name=f"{kind} of the selection").wait_for()
+        self.page.get_by_role("table", name=re.compile(f"^{kind}: .* vs ")).wait_for()
         table = self.csv()
         return table.set_index(table["name"].str.removeprefix("'"))
 
     def card(self, name):
         return self.details.get_by_role("region", name=name, exact=True)
 
-    def picture(self, panel=0, layer=0):
-        """The pixels of a panel's cells (layer 0), or of its lines and labels (layer 1)."""
-        canvas = self.page.locator(".stage").nth(panel).locator("canvas").nth(layer)
-        data = canvas.evaluate("canvas => canvas.toDataURL()").partition(",")[2]
-        return Image.open(io.BytesIO(base64.b64decode(data)))
+    def picture(self, panel=0):
+        """The pixels of a panel, as rows × columns × RGB."""
+        canvas = self.page.locator(".stage canvas").nth(panel)
+        return pixels(canvas.evaluate("canvas => canvas.toDataURL()"))
+
+    def stages(self):
+        return [stage.bounding_box() for stage in self.page.locator(".stage").all()]
+
+    def place_of(self, name, panel=0):
+        """Find a cell by its name, and return where the page marks it."""
+        self.tab("Cells")
+        self.page.get_by_label("Name of a cell").fill(name)
+        self.page.keyboard.press("Enter")
+        ring = self.page.locator(".ring.clicked").nth(panel).bounding_box()
+        self.button("Close the cell").click()
+        return ring["x"] + ring["width"] / 2, ring["y"] + ring["height"] / 2
+
+    @contextmanager
+    def step(self):
+        """Wait for what is done inside to become an entry in the browser's history."""
+        with self.page.expect_event("framenavigated"):
+            yield
 
     def lasso(self, corners):
         """Drag through points given as shares of the first panel's width and height."""
@@ -91,6 +114,16 @@ class Driver:
         for point in [*points[1:], points[0]]:
             self.page.mouse.move(*point, steps=3)
         self.page.mouse.up()
+
+
+def pixels(data_url):
+    with Image.open(io.BytesIO(base64.b64decode(data_url.partition(",")[2]))) as image:
+        return np.asarray(image.convert("RGB")).astype(int)
+
+
+def inked(picture):
+    """Which pixels are clearly not white."""
+    return picture.min(axis=-1) < 200
 
 
 def manifest(page):

@@ -37,6 +37,10 @@ class Layout(NamedTuple):
     #: The milestones' names, and their places.
     labels: list[str]
     label_positions: Floats
+    #: For a tree: the cells in the order of its leaves, and for each segment the start and end,
+    #: in that order, of the clade below it.
+    leaves: NDArray[np.integer] | None = None
+    clades: NDArray[np.integer] | None = None
 
 
 def trajectory_layout(
@@ -89,7 +93,8 @@ def tree_layout(
     tree = _models.tree(adata, key)
     parent, depth, is_leaf = tree.parent[1:], tree.depth(), tree.cell >= 0
     n_leaves = lineage.sum_up(tree.parent, is_leaf.astype(np.float64))
-    y = np.cumsum(is_leaf) - is_leaf + (n_leaves - 1) / 2
+    first_leaf = np.cumsum(is_leaf) - is_leaf
+    y = first_leaf + (n_leaves - 1) / 2
     low, high = y.copy(), y.copy()
     np.minimum.at(low, parent, y[1:])
     np.maximum.at(high, parent, y[1:])
@@ -105,7 +110,9 @@ def tree_layout(
     branches = place(np.column_stack((depth[parent], depth[1:])), y[1:, None])
     cells = np.full(adata.n_obs, complex(np.nan, np.nan))
     cells[tree.cell[is_leaf]] = place(depth, y)[is_leaf]
-    return Layout(_xy(cells), _xy(np.vstack((across, branches))), [], np.empty((0, 2)))
+    clades = np.column_stack((first_leaf, first_leaf + n_leaves.astype(np.int64)))
+    segments, below = np.vstack((across, branches)), np.vstack((clades[fork[:, 0]], clades[1:]))
+    return Layout(_xy(cells), _xy(segments), [], np.empty((0, 2)), tree.cell[is_leaf], below)
 
 
 def _pieces(counts: NDArray[np.int64]) -> tuple[NDArray[np.int64], Floats]:
@@ -174,14 +181,14 @@ def _part(graph: Any, root: int, method: str) -> NDArray[np.complex128]:
     return np.asarray(xy * (-scale if xy[root].real > 0 else scale))
 
 
-def stored(adata: AnnData) -> Iterator[tuple[str, Layout, bool]]:
-    """Give a name and layout for each trajectory and tree, and whether its axes share a scale."""
+def stored(adata: AnnData) -> Iterator[tuple[str, str, Layout, bool]]:
+    """Give each trajectory's and tree's key, name and layout, and whether it has a true aspect."""
     for record in _records.records(adata, _registry.TRAJECTORIES):
         key = record["key"][0]
         name = "Trajectory" if key == _keys.TRAJECTORY else key
-        yield name, trajectory_layout(adata, key=key), True
+        yield key, name, trajectory_layout(adata, key=key), True
     for record in _records.records(adata, _registry.TREES):
         key = record["key"][0]
         name = "Tree" if key == _keys.TREE else key
-        yield name, tree_layout(adata, key=key), True
-        yield f"{name}, flat", tree_layout(adata, key=key, method="rectangular"), False
+        yield key, name, tree_layout(adata, key=key), True
+        yield key, f"{name}, flat", tree_layout(adata, key=key, method="rectangular"), False

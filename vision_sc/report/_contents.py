@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
-import platform
 import zlib
 from collections.abc import Callable, Iterable
-from importlib.metadata import version
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from .. import get
 from .._types._variables import Categorical, Numeric
 from .._utils import _arrays, _parallel
-from . import _codec, _maps, _results
-from ._chunks import Chunks, Json, deflated, frame, raw
+from . import _codec, _comparisons, _maps, _methods, _results
+from ._chunks import Chunks, Json, deflated, raw, to_json
 from ._shared import Shared
 
 #: Values in a chunk: few enough for a click to load at once, and enough to keep files few.
@@ -26,38 +23,35 @@ _DENSE_PER_CHUNK, _SPARSE_PER_CHUNK = 2**19, 2**17
 _SCORE_TOLERANCE, _AXIS_TOLERANCE = 2e-4, 1e-4
 #: The share of a size limit that scores may take, when genes need room too.
 _SCORES_SHARE = 0.7
-#: What the methods panel calls each step, by its name and kind.
-_STEPS = {
-    ("signatures", ""): "Scores",
-    ("latent", ""): "Latent space",
-    ("graphs", ""): "Neighbours",
-    ("autocorr", "signatures"): "Test of signatures",
-    ("modules", ""): "Modules",
-    ("audit", ""): "Audit",
-}
 
 
 def store(shared: Shared, chunks: Chunks, *, title: str, limit: float) -> Json:
     """Store the chunks, within about `limit` bytes, and return the manifest."""
     adata = shared.adata
     maps, axes = _maps.maps(shared, chunks)
+    cell_names = to_json(_arrays.strings(adata.obs_names).tolist())
     manifest = {
         "title": title,
         "nCells": adata.n_obs,
-        "cellNames": chunks.add_json(_arrays.strings(adata.obs_names).tolist()),
+        "cellNames": chunks.add(deflated(cell_names)),
+        "cellsId": hashlib.sha256(cell_names).hexdigest()[:16],
         "categories": [
             v.labels.tolist() if isinstance(v, Categorical) else None for v in shared.obs.values()
         ],
         "maps": maps,
         "graphs": _results.graphs(shared),
-        "facts": _results.facts(shared, chunks),
+        "facts": {
+            "signatures": _results.facts(shared, chunks),
+            "programs": {"first": 0, "bounds": [0]},
+        },
+        "programs": {"graph": "", "rows": []},
+        "scoreUnit": "Score",
         "differential": _results.differential(shared, chunks),
-        "comparisons": _results.comparisons(shared),
+        "comparisons": _comparisons.store(shared, chunks),
         "components": _results.components(shared, chunks),
         "unused": _results.unused(shared),
-        "parameters": _parameters(shared),
-        "versions": {name: version(name) for name in ("vision_sc", "scanpy", "anndata", "numpy")}
-        | {"Python": platform.python_version()},
+        "methods": _methods.paragraph(shared),
+        "parameters": _methods.parameters(shared),
     }
 
     def shelf(columns: dict[str, Any], tolerance: float) -> Json:
@@ -65,6 +59,7 @@ def store(shared: Shared, chunks: Chunks, *, title: str, limit: float) -> Json:
         return _dense(chunks, adata.n_obs, columns, lambda s: values[s], tolerance, deflated)
 
     shelves = {
+        "programs": shelf({}, _SCORE_TOLERANCE),
         "axes": shelf(axes, _AXIS_TOLERANCE),
         "obs": shelf({name: _numbers(v) for name, v in shared.obs.items()}, 0),
         "proteins": shelf({name: v.to_numpy() for name, v in shared.proteins.items()}, 0),
@@ -138,12 +133,3 @@ def _left_out(shelves: Json) -> list[str]:
         for kind, sentence in sentences.items()
         if (missing := totals[kind] - shelves[kind]["bounds"][-1])
     ]
-
-
-def _parameters(shared: Shared) -> Json:
-    rows = []
-    for step, kind, key, name, value in get.parameters(shared.adata).itertuples(index=False):
-        if title := _STEPS.get((step, kind)):
-            label = f"{title}: {_results.graph_label(key).lower()}" if key else title
-            rows.append((label, name, str(value)))
-    return frame(pd.DataFrame(rows, columns=["step", "name", "value"]))

@@ -32,12 +32,17 @@ def maps(shared: Shared, chunks: Chunks) -> tuple[list[Json], dict[str, Any]]:
     found: list[Json] = []
     axes: dict[str, Any] = {}
 
-    def add(name: str, points: Any, names: list[str], *, equal: bool, guide: int | None) -> None:
+    def add(name: str, points: Any, names: list[str], **more: Any) -> None:
         names = [f"{axis} ({name})" if axis in axes else axis for axis in names]
         axes.update(zip(names, np.asarray(points).T, strict=False))
         if len(names) > 1:
-            found.append({"name": name, "x": names[0], "y": names[1]})
-            found[-1] |= {"equal": equal, "guide": guide}
+            plain_map: Json = {"equal": True, "guide": None, "graphs": []}
+            found.append({"name": name, "x": names[0], "y": names[1]} | plain_map | more)
+
+    # A graph on the plane, such as a tissue's, is best seen on that plane.
+    spaces = get.parameters(adata).query("step == 'graphs' and name == 'use_rep'")
+    flat = spaces[spaces["value"].isin(_spaces.maps(adata))]
+    built_on = {key: list(rows["key"]) for key, rows in flat.groupby("value")}
 
     latent, components = latent_space(shared)
     latent = latent or _spaces.default_latent(adata)[0]
@@ -47,16 +52,22 @@ def maps(shared: Shared, chunks: Chunks) -> tuple[list[Json], dict[str, Any]]:
         n_axes = len(components) if key == latent and components else min(3, points.shape[1])
         name = _NAMES.get(key.removeprefix("X_"), key.removeprefix("X_"))
         name = key if name in [other["name"] for other in found] else name
-        add(name, points, _spaces.axis_names(key, n_axes), equal="spatial" in key, guide=None)
+        add(name, points, _spaces.axis_names(key, n_axes), graphs=built_on.get(key, []))
     if latent is not None and found and latent not in _spaces.maps(adata)[:1]:
         found.append(found.pop(0))
 
-    for name, layout, equal in _layouts.stored(adata):
-        places = zip(map(plain, layout.label_positions), layout.labels, strict=True)
-        guide = {
-            "segments": [plain(segment) for segment in layout.segments.reshape(-1, 4)],
-            "labels": [[*place, str(label)] for place, label in places],
-        }
-        names = [f"{name} x", f"{name} y"]
-        add(name, layout.cells, names, equal=equal, guide=chunks.add_json(guide))
+    for key, name, layout, equal in _layouts.stored(adata):
+        guide = chunks.add_json(_guide(layout))
+        add(name, layout.cells, [f"{name} x", f"{name} y"], equal=equal, guide=guide, graphs=[key])
     return found, axes
+
+
+def _guide(layout: _layouts.Layout) -> Json:
+    places = zip(map(plain, layout.label_positions), layout.labels, strict=True)
+    guide: Json = {
+        "segments": [plain(segment) for segment in layout.segments.reshape(-1, 4)],
+        "labels": [[*place, str(label)] for place, label in places],
+    }
+    if layout.leaves is not None and layout.clades is not None:
+        guide["tree"] = {"leaves": layout.leaves.tolist(), "clades": layout.clades.tolist()}
+    return guide

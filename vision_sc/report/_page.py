@@ -16,7 +16,7 @@ _START = b'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<meta name
 _DATA = re.compile(rb' content="(data-[0-9a-f]{8}) (\d{1,9})"')
 #: The page may run what it holds and what lies beside it, and can reach nothing else.
 _POLICY = (
-    "default-src 'none'; script-src 'self' file: 'unsafe-inline' 'unsafe-eval'; "
+    "default-src 'none'; script-src 'self' file: 'unsafe-inline'; "
     "worker-src blob:; style-src 'unsafe-inline'; img-src data:"
 )
 _ICON = (

@@ -23,7 +23,7 @@ _GRAPHS = {
     _keys.TRAJECTORY: "Trajectory",
     _keys.TREE: "Lineage tree",
 }
-_MEASURES = ["auroc", "fdr", "fdr_random", "cramers_v"]
+_MEASURES = ["auroc", "fdr", "fdr_random", "cramers_v", "hit"]
 _SIGNATURES_PER_CHUNK = 100
 
 
@@ -42,6 +42,7 @@ def graphs(shared: Shared) -> list[Json]:
                 table = table.join(get.modules(shared.adata, neighbors_key=key)["module"])
             if kind == "signatures" and shared.has("audit", key=key):
                 table = table.join(_audit(shared, key)["flags"])
+            table = table.assign(hit=table["fdr"] < 0.05)
             tables[kind] = frame(table[table.index.isin(shared.names(kind))].reset_index())
         found.append({"key": key, "label": graph_label(key), "tables": tables})
     return found
@@ -56,6 +57,8 @@ def differential(shared: Shared, chunks: Chunks) -> list[Json]:
             continue
         table = get.differential(shared.adata, row.key, row.kind, reference="rest")
         table = table[table["name"].isin(names)]
+        fdr = table.get("fdr_random", table["fdr"])
+        table = table.assign(hit=(fdr < 0.05) & ~(table["auroc"] <= 0.5))
         numbers = np.full((len(names), len(groups.labels), len(_MEASURES)), np.nan, np.float32)
         at = names.get_indexer(table["name"]), pd.Index(groups.labels).get_indexer(table["group"])
         numbers[at] = table.reindex(columns=_MEASURES).to_numpy(np.float32)
@@ -76,17 +79,8 @@ def components(shared: Shared, chunks: Chunks) -> Json:
     return {"axes": axes, "chunks": stored}
 
 
-def comparisons(shared: Shared) -> list[Json]:
-    """Return the comparisons between conditions whose columns are all shared."""
-    return [
-        {"condition": columns[0], "sample": columns[1], "within": [*columns, None][2]}
-        for columns in shared.results.query("analysis == 'compare'")["obs_columns"]
-        if set(columns) <= set(shared.obs)
-    ]
-
-
 def facts(shared: Shared, chunks: Chunks) -> Json:
-    """Store each signature's description, genes, audits and comparisons."""
+    """Store each signature's description, genes and audits."""
     if shared.scores is None:
         return {"first": 0, "bounds": [0]}
     adata, library = shared.adata, shared.scores.library
@@ -98,11 +92,6 @@ def facts(shared: Shared, chunks: Chunks) -> Json:
     starts = ends - library.sets.sizes
     importance = member_importance(adata) if shared.has("importance") else None
     audits = {key: _audit(shared, key) for key in shared.graphs if shared.has("audit", key=key)}
-    compared = []
-    for comparison in comparisons(shared):
-        table = get.compare(adata, comparison["condition"])
-        columns = {name: values.to_numpy() for name, values in table.drop(columns="name").items()}
-        compared.append((columns, table.groupby("name").indices))
 
     def of(name: str) -> Json:
         number = library.scored.get_loc(name)
@@ -112,12 +101,9 @@ def facts(shared: Shared, chunks: Chunks) -> Json:
             **described[name],
             "genes": places[entries].tolist(),
             "signs": signs[entries].tolist(),
+            "weights": None,
             "importance": None if importance is None else plain(importance[entries]),
             "audits": {key: _row(t, name) for key, t in audits.items() if name in t.index},
-            "comparisons": [
-                {column: plain(values[rows[name]]) for column, values in columns.items()}
-                for columns, rows in compared
-            ],
         }
 
     return chunks.add_run(

@@ -4,7 +4,9 @@ import { join } from "node:path";
 import { build } from "esbuild";
 
 const folder = process.argv[2] ?? "../static";
-const common = { bundle: true, minify: true, target: "es2022", legalComments: "none" };
+// The oldest browsers that docs/report.md promises. tsconfig.json keeps newer functions out.
+const target = ["chrome98", "edge98", "firefox98", "safari15.4"];
+const common = { bundle: true, minify: true, target, legalComments: "none" };
 
 const worker = await build({ ...common, entryPoints: ["src/rank/worker.ts"], write: false });
 mkdirSync(folder, { recursive: true });
@@ -19,18 +21,12 @@ const { metafile } = await build({
   define: { WORKER_SOURCE: JSON.stringify(worker.outputFiles[0].text) },
 });
 
-const { packages } = JSON.parse(readFileSync("package-lock.json", "utf8"));
 const bundled = new Set(
   Object.values(metafile.outputs)
     .flatMap((output) => Object.entries(output.inputs))
     .filter(([, input]) => input.bytesInOutput > 0)
     .flatMap(([path]) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
 );
-// regl-scatterplot ships with its own dependencies, and KDBush, compiled in.
-for (const name of Object.keys(packages["node_modules/regl-scatterplot"].dependencies)) {
-  bundled.add(`node_modules/${name}`);
-}
-bundled.add("node_modules/kdbush");
 
 const notices = [...bundled].sort().map((root) => {
   const { name, version, license, author } = JSON.parse(readFileSync(join(root, "package.json")));

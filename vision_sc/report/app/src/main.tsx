@@ -1,34 +1,34 @@
-import { render } from "preact";
+import { type FunctionComponent, render } from "preact";
 import { useState } from "preact/hooks";
-import { countOf, manifest, type TestedKind } from "./data/manifest";
+import { manifest, type TestedKind } from "./data/manifest";
 import { Details } from "./details/Details";
 import { Maps } from "./map/Maps";
+import { keepHistory } from "./state/history";
 import { clearSelection } from "./state/selection";
-import { keepInAddress, openTab, tabs, view } from "./state/view";
+import { openTab, tabs, view } from "./state/view";
 import { Button, Switch } from "./ui/controls";
 import { plural } from "./ui/format";
+import { Grip } from "./ui/Grip";
 import { Cells } from "./views/Cells";
+import { Comparisons } from "./views/Comparisons";
 import { Components } from "./views/Components";
 import { Genes } from "./views/Genes";
 import { Methods } from "./views/Methods";
+import { Programs } from "./views/Programs";
 import { Results } from "./views/Results";
 
 function Header() {
   const [methods, setMethods] = useState(false);
-  const { signatures, genes } = manifest.shelves;
-  const contents = [
-    plural(manifest.nCells, "cell"),
-    plural(signatures.names.length, "signature"),
-    plural(countOf(genes), "gene"),
-  ];
   return (
     <header class="top">
       <span class="brand">VISION</span>
-      <h1>{manifest.title}</h1>
-      <span class="contents">{contents.join(" · ")}</span>
-      <span class="spacer" />
+      <Switch label="View" options={tabs} value={view.tab.value} onChange={openTab} />
+      <h1 title={manifest.title}>{manifest.title}</h1>
+      <span class="contents">{plural(manifest.nCells, "cell")}</span>
       {manifest.leftOut.length > 0 && (
-        <Button onClick={() => setMethods(true)}>Some data were left out</Button>
+        <Button label="Some data were left out" onClick={() => setMethods(true)}>
+          ⚑ Partial
+        </Button>
       )}
       <Button onClick={() => setMethods(true)}>Methods</Button>
       {methods && <Methods onClose={() => setMethods(false)} />}
@@ -36,14 +36,33 @@ function Header() {
   );
 }
 
-function Lists() {
+const VIEWS: Record<string, FunctionComponent> = {
+  programs: Programs,
+  comparisons: Comparisons,
+  genes: Genes,
+  components: Components,
+  cells: Cells,
+};
+
+const app = document.getElementById("app") as HTMLElement;
+
+/** The open tab, and the maps beside it. The comparisons need the maps' room too. */
+function Body() {
   const tab = view.tab.value;
-  const other = { genes: <Genes />, components: <Components />, cells: <Cells /> }[tab];
+  const [View, wide] = [VIEWS[tab], tab === "comparisons"];
   return (
-    <nav class="lists" aria-label="Tables">
-      <Switch label="View" options={tabs} value={tab} onChange={openTab} />
-      {other ?? <Results key={tab} kind={tab as TestedKind} />}
-    </nav>
+    <>
+      <nav class={wide ? "lists wide" : "lists"} aria-label="Tables">
+        {View ? <View /> : <Results key={tab} kind={tab as TestedKind} />}
+        {!wide && (
+          <Grip
+            label="Drag to widen the list"
+            onResize={(width) => app.style.setProperty("--lists", `${width}px`)}
+          />
+        )}
+      </nav>
+      {!wide && <Maps />}
+    </>
   );
 }
 
@@ -51,13 +70,12 @@ addEventListener("keydown", ({ key, target }) => {
   const typing = target instanceof Element && target.closest("input, select, dialog");
   if (key === "Escape" && !typing) clearSelection();
 });
-keepInAddress();
+keepHistory();
 render(
   <>
     <Header />
-    <Lists />
-    <Maps />
+    <Body />
     <Details />
   </>,
-  document.getElementById("app") as HTMLElement,
+  app,
 );

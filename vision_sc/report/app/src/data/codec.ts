@@ -1,4 +1,5 @@
 /** Read the bytes that `report/_codec.py` writes. Both the page and the worker use this. */
+import { unzlibSync } from "fflate";
 
 export const MISSING = 65535;
 
@@ -25,11 +26,9 @@ function fromBase64(text: string): Uint8Array<ArrayBuffer> {
 }
 
 /** A chunk's text is a letter, `z` if deflated or `r` if raw, and then base64. */
-export async function unpack(text: string): Promise<ArrayBuffer> {
+export function unpack(text: string): ArrayBuffer {
   const bytes = fromBase64(text.slice(1));
-  if (text[0] === "r") return bytes.buffer;
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return new Response(stream).arrayBuffer();
+  return (text[0] === "r" ? bytes : unzlibSync(bytes)).buffer as ArrayBuffer;
 }
 
 /** One reader for each column of a chunk. */

@@ -1,8 +1,8 @@
 /** What the report holds. `report/_contents.py` writes it; numbers called chunks name data. */
 
-export type Kind = "signatures" | "obs" | "proteins" | "genes" | "axes";
-export type TestedKind = "signatures" | "obs" | "proteins";
-export type Cell = string | number | null;
+export type Kind = TestedKind | "genes" | "axes";
+export type TestedKind = "programs" | "signatures" | "obs" | "proteins";
+export type Cell = string | number | boolean | null;
 /** A table, column by column. */
 export type Frame = Record<string, Cell[]>;
 
@@ -24,8 +24,10 @@ export interface MapInfo {
   y: string;
   /** Whether a unit is as long on both axes. */
   equal: boolean;
-  /** The chunk with the lines and labels of a trajectory or tree. */
+  /** The chunk with the lines and labels of a trajectory or tree, or with the slides. */
   guide: number | null;
+  /** The keys of the graphs that it draws. */
+  graphs: string[];
 }
 
 export interface Graph {
@@ -38,6 +40,15 @@ export interface Comparison {
   condition: string;
   sample: string;
   within: string | null;
+  reference: string;
+  covariates: string[];
+  /** Whether the condition is a number, so that effects are per unit of it. */
+  slope: boolean;
+  /** Each chunk holds variables × contrasts × measures. The measure `reason` counts in `reasons`. */
+  chunks: Partial<Record<TestedKind, number>>;
+  contrasts: { group: string; condition: string }[];
+  measures: string[];
+  reasons: string[];
 }
 
 export interface Manifest {
@@ -46,20 +57,30 @@ export interface Manifest {
   /** The folder of chunks, or null if they are in the page. */
   folder: string | null;
   cellNames: number;
+  /** The same for every report of the same cells. */
+  cellsId: string;
   shelves: Record<Kind, Shelf>;
   /** The groups of each categorical column on the shelf of meta-data. */
   categories: (string[] | null)[];
   maps: MapInfo[];
   graphs: Graph[];
-  /** What is known of each signature beyond its scores. */
-  facts: Run;
+  /** What the signatures' scores are measured in. */
+  scoreUnit: string;
+  /** What is known of each signature and program beyond its scores. */
+  facts: Record<"signatures" | "programs", Run>;
+  /** The graph that the programs were found on, and a row for each of them. */
+  programs: {
+    graph: string;
+    rows: { n_genes: number; c_prime: number; top: string[]; enriched: Frame }[];
+  };
   differential: { groupby: string; kind: TestedKind; chunk: number }[];
   comparisons: Comparison[];
   components: { axes: string[]; chunks: Partial<Record<TestedKind, number>> };
   unused: Frame;
   leftOut: string[];
+  /** What was run, as a paragraph for a paper. */
+  methods: string;
   parameters: Frame;
-  versions: Record<string, string>;
 }
 
 export const manifest: Manifest = JSON.parse(
@@ -76,7 +97,7 @@ export function rowsOf<Row>(frame: Frame | undefined): Row[] {
 
 /** The chunk that holds an item of a run, and the item's place in it. */
 export function locate({ first, bounds }: Run, index: number): [chunk: number, place: number] {
-  const i = bounds.findLastIndex((bound) => bound <= index);
+  const i = bounds.findIndex((bound) => bound > index) - 1;
   return [first + i, index - bounds[i]];
 }
 

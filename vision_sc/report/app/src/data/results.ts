@@ -3,18 +3,22 @@ import { chunkBytes, chunkJson } from "./chunks";
 import {
   type Cell,
   chunksOf,
-  type Frame,
   type Graph,
   locate,
   manifest,
   rowsOf,
   type TestedKind,
 } from "./manifest";
-import { grouping, ofKind, type Variable } from "./variables";
+import { byId, grouping, idOf, ofKind, type Variable } from "./variables";
 
 export const SIGNIFICANT = 0.05;
 
+/** The signatures that were not scored. */
+export const unused = rowsOf<{ name: string; reason: string }>(manifest.unused);
+
 export interface Result extends Variable {
+  hit?: boolean;
+  concordance?: number | null;
   c_prime?: number | null;
   cramers_v?: number | null;
   pval?: number | null;
@@ -22,11 +26,14 @@ export interface Result extends Variable {
   zscore?: number | null;
   n_genes?: number | null;
   reason?: string | null;
+  program?: string | null;
   module?: string | null;
+  /** Whether it runs against its program, or else against the lead of its module. */
+  opposite?: boolean | null;
   flags?: string | null;
 }
 
-/** Every variable of a kind, strongest first, with its test on the graph if there is one. */
+/** Every variable of a kind, hits first, with its test on the graph if there is one. */
 export function resultsOf(graph: Graph | undefined, kind: TestedKind): Result[] {
   const rest = new Map(ofKind(kind).map((variable) => [variable.name, variable]));
   const tested = rowsOf<Result>(graph?.tables[kind]).map((row) => {
@@ -39,36 +46,63 @@ export function resultsOf(graph: Graph | undefined, kind: TestedKind): Result[] 
 
 export const strength = (result: Result) => result.c_prime ?? result.cramers_v ?? null;
 
+/** The program or module that a signature folds under. */
+export const familyOf = ({ program, module }: Result) => program || module || null;
+
+/** A signature that shares genes with a program. */
+export type Enriched = Variable & Record<"sign" | "overlap" | "fold" | "fdr", number>;
+
+export const programs = ofKind("programs").map((variable) => {
+  const row = manifest.programs.rows[variable.index];
+  const enriched = rowsOf<Enriched>(row.enriched).map((one) => ({
+    ...byId.get(idOf("signatures", one.name)),
+    ...one,
+  }));
+  return { ...variable, ...row, enriched };
+});
+export type Program = (typeof programs)[number];
+
 export interface Facts {
-  description: string;
-  source: string;
-  n_genes: number;
-  n_matched: number;
+  description?: string;
+  source?: string;
+  n_genes?: number;
+  n_matched?: number;
   /** The members that count towards the score: their indices among the genes, and their signs. */
   genes: number[];
   signs: number[];
+  weights: number[] | null;
   importance: (number | null)[] | null;
   /** By the key of the graph. */
   audits: Record<string, Record<string, Cell> | undefined>;
-  /** One table for each of `manifest.comparisons`. */
-  comparisons: Frame[];
 }
 
-export async function factsOf(signature: Variable): Promise<Facts> {
-  const [chunk, place] = locate(manifest.facts, signature.index);
+export const memberAt = ({ signs, weights, importance }: Facts, at: number) => ({
+  sign: signs[at],
+  weight: weights?.[at] ?? Number.NaN,
+  importance: importance?.[at] ?? Number.NaN,
+});
+
+export async function factsOf({ kind, index }: Variable): Promise<Facts | null> {
+  if (kind !== "signatures" && kind !== "programs") return null;
+  const [chunk, place] = locate(manifest.facts[kind], index);
   return (await chunkJson<Facts[]>(chunk))[place];
 }
 
-export async function signaturesHolding(gene: Variable) {
-  const facts = (await Promise.all(chunksOf(manifest.facts).map(chunkJson<Facts[]>))).flat();
-  return ofKind("signatures").flatMap((signature) => {
-    const { genes, signs, importance } = facts[signature.index];
-    const at = genes.indexOf(gene.index);
-    return at < 0 ? [] : { ...signature, sign: signs[at], importance: importance?.[at] ?? null };
+/** The programs and signatures whose scores count a gene. */
+export async function setsHolding(gene: Variable) {
+  const parts = (["programs", "signatures"] as const).map(async (kind) => {
+    const facts = (
+      await Promise.all(chunksOf(manifest.facts[kind]).map(chunkJson<Facts[]>))
+    ).flat();
+    return ofKind(kind).flatMap((set) => {
+      const at = facts[set.index].genes.indexOf(gene.index);
+      return at < 0 ? [] : { ...set, ...memberAt(facts[set.index], at) };
+    });
   });
+  return (await Promise.all(parts)).flat();
 }
 
-const MEASURES = ["auroc", "fdr", "fdr_random", "cramers_v"] as const;
+const MEASURES = ["auroc", "fdr", "fdr_random", "cramers_v", "hit"] as const;
 
 export interface Differential {
   groups: string[];

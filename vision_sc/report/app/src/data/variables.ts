@@ -17,7 +17,8 @@ export interface Variable {
 export type Loaded = Variable & Column;
 
 export const KINDS: Record<Kind, { one: string; many: string; unit: string }> = {
-  signatures: { one: "Signature", many: "Signatures", unit: "Score" },
+  programs: { one: "Program", many: "Programs", unit: "Score" },
+  signatures: { one: "Signature", many: "Signatures", unit: manifest.scoreUnit },
   obs: { one: "Meta-data", many: "Meta-data", unit: "Value" },
   proteins: { one: "Protein", many: "Proteins", unit: "Abundance" },
   genes: { one: "Gene", many: "Genes", unit: "Log expression" },
@@ -60,6 +61,9 @@ export const load = remember(48, async (id: string): Promise<Loaded> => {
       : readColumns(bytes, manifest.nCells)[place]();
   return { ...variable, ...column };
 });
+
+export const isUndetected = ({ kind, codes, levels }: Loaded) =>
+  kind === "genes" && codes.every((code) => levels[code] === 0);
 
 /** A cell's number, or NaN. For a categorical variable it is the index of the cell's group. */
 export const valueAt = ({ codes, levels }: Column, cell: number) =>

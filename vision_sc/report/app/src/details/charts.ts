@@ -1,39 +1,52 @@
 /** The charts of the details, as options for Observable Plot. */
 import * as Plot from "@observablehq/plot";
-import { blur, deviation, max, min, range } from "d3-array";
-import { SIGNIFICANT } from "../data/results";
+import { blur, extent, max, min, range } from "d3-array";
+import { type Effect, effectsAsTable } from "../data/comparisons";
 import { KINDS, type Loaded } from "../data/variables";
 import { diverging, groupColor } from "../map/colors";
-import { font } from "../map/overlay";
 import type { Drawing } from "../ui/Chart";
-import { clip, known, number, percent, probability } from "../ui/format";
-import { type Group, mean, valuesIn } from "./groups";
+import { known, number, percent, probability } from "../ui/format";
+import { clipTo, FAINT, widest } from "../ui/text";
+import { type Group, MAX_GROUPS, mean, valuesIn } from "./groups";
+import type { Member } from "./members";
 
 const BINS = 64;
-const LABEL = 18;
 
-const ruler = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
-ruler.font = font(11);
-const roomFor = (names: string[]) =>
-  12 + (max(names, (name) => ruler.measureText(clip(name, LABEL)).width) ?? 0);
+const marginFor = (names: string[], room: number) => 12 + Math.min(widest(names), room);
 
 /** The frame of a chart with one row for each name, at y = 0, 1, ... from the top. */
-function rowFrame(names: string[], rowHeight: number, marginBottom = 36): Plot.PlotOptions {
+function rowFrame(
+  names: string[],
+  room: number,
+  rowHeight: number,
+  marginBottom = 36,
+): Plot.PlotOptions {
   return {
     height: names.length * rowHeight + marginBottom + 4,
     marginTop: 4,
     marginRight: 14,
     marginBottom,
-    marginLeft: roomFor(names),
+    marginLeft: marginFor(names, room),
     y: {
       domain: [names.length - 0.5, -0.5],
       ticks: range(names.length),
-      tickFormat: (row: number) => clip(names[row], LABEL),
+      tickFormat: (row: number) => clipTo(names[row], room),
       tickSize: 0,
       label: null,
     },
   };
 }
+
+/** A note on each row, in the right margin. */
+const asides = (texts: string[]) =>
+  Plot.text(texts, {
+    y: (_, i) => i,
+    frameAnchor: "right",
+    textAnchor: "start",
+    dx: 8,
+    fill: FAINT,
+    fontSize: 10,
+  });
 
 const xAxis = (label: string): Plot.ScaleOptions => ({
   label,
@@ -51,14 +64,20 @@ export function violins(variable: Loaded, groups: Group[]): Drawing {
     .map((row) => {
       const at = (share: number) => row.values[Math.round(share * (row.values.length - 1))];
       const [low, q1, median, q3, high] = [0.005, 0.25, 0.5, 0.75, 0.995].map(at);
-      return { ...row, low, q1, median, q3, high, mean: mean(row.values) };
+      const detected = row.values.reduce((n, value) => n + +(value !== 0), 0) / row.values.length;
+      return { ...row, low, q1, median, q3, high, detected, mean: mean(row.values) };
     })
     .sort((a, b) => b.median - a.median || b.mean - a.mean);
-  const [from = 0, to = 0] = [min(rows, (row) => row.low), max(rows, (row) => row.high)];
+  const isGene = variable.kind === "genes";
+  const middle = [min(rows, (row) => row.low) ?? 0, max(rows, (row) => row.high) ?? 0];
+  // A rare gene is zero up to its last percentile, so there its few cells set the scale.
+  const ends = extent(rows.flatMap(({ values }) => [values[0], values[values.length - 1]]));
+  const [from = 0, to = 0] = middle[0] < middle[1] ? middle : ends;
   const step = (to - from) / (BINS - 1) || 1 / BINS;
   const binOf = (value: number) => Math.round((value - from) / step);
 
   const outlines = rows.flatMap(({ values, low, high, index }, y) => {
+    if (low === high) return [];
     const counts = new Float64Array(BINS);
     for (const value of values) if (value >= low && value <= high) counts[binOf(value)]++;
     blur(counts, 1.2);
@@ -72,19 +91,32 @@ export function violins(variable: Loaded, groups: Group[]): Drawing {
   const title = (row: (typeof rows)[0]) =>
     `${row.name}: median ${number(row.median)}, mean ${number(row.mean)}`;
   const names = rows.map(({ name }) => name);
+  const seen = rows.map(({ detected }) =>
+    detected ? (detected < 0.01 ? "<1%" : percent(detected)) : "not detected",
+  );
   return {
-    options: {
-      ...rowFrame(names, names.length > 8 ? 19 : 26),
-      x: xAxis(KINDS[variable.kind].unit),
+    options: (room) => ({
+      ...rowFrame(names, room, names.length > 8 ? 19 : 26),
+      ...(isGene && { marginRight: 8 + widest(seen) }),
+      x: { ...xAxis(KINDS[variable.kind].unit), domain: [from - step, from + BINS * step] },
       marks: [
         Plot.areaY(outlines, { x: "x", y1: "y1", y2: "y2", z: "z", fill: "fill", opacity: 0.8 }),
         Plot.ruleY(rows, { y, x1: "q1", x2: "q3", strokeWidth: 2 }),
         Plot.dot(rows, { y, x: "median", r: 2.8, fill: "white", stroke: "currentColor", title }),
+        isGene ? asides(seen) : null,
       ],
-    },
+    }),
     table: [
-      ["group", "n_cells", "mean", "q1", "median", "q3"],
-      ...rows.map((row) => [row.name, row.values.length, row.mean, row.q1, row.median, row.q3]),
+      ["group", "n_cells", "mean", "q1", "median", "q3", ...(isGene ? ["detected"] : [])],
+      ...rows.map((row) => [
+        row.name,
+        row.values.length,
+        row.mean,
+        row.q1,
+        row.median,
+        row.q3,
+        ...(isGene ? [row.detected] : []),
+      ]),
     ],
   };
 }
@@ -111,106 +143,113 @@ export function shares(variable: Loaded, groups: Group[], asCounts: boolean): Dr
   const channels = { x1: "x1", x2: "x2", y1: "y1", y2: "y2", fill: "fill", title: "title" };
   const names = groups.map(({ name }) => name);
   return {
-    options: {
-      ...rowFrame(names, 19),
+    options: (room) => ({
+      ...rowFrame(names, room, 19),
       x: asCounts ? xAxis("Cells") : { ...xAxis("Share of cells"), tickFormat: percent },
       marks: [Plot.rect(parts, channels)],
-    },
+    }),
+    keys: asCounts
+      ? undefined
+      : categories.slice(0, MAX_GROUPS).map((name, i) => [name, groupColor(i)]),
     table: [["group", variable.name, "n_cells", "share"], ...parts.map(({ row }) => row)],
   };
 }
 
-/** Each gene's mean in each group, as a z-score across the groups. */
+/** Each gene's mean in each group, less its mean over the groups: large changes look large. */
 export function geneHeat(genes: Loaded[], groups: Group[]): Drawing {
   const means = genes.map((gene) => groups.map((group) => mean(valuesIn(gene, group))));
   const tiles = means.flatMap((row, y) => {
-    const [centre, spread] = [mean(row), deviation(row) || 1];
+    const centre = mean(row.filter(known));
     return row.map((value, x) => ({
       x1: x - 0.5,
       x2: x + 0.5,
       y1: y - 0.5,
       y2: y + 0.5,
-      z: (value - centre) / spread,
+      change: value - centre,
       title: `${genes[y].name} in ${groups[x].name}: mean ${number(value)}`,
     }));
   });
   const names = groups.map(({ name }) => name);
-  const channels = { x1: "x1", x2: "x2", y1: "y1", y2: "y2", fill: "z", title: "title" };
+  const channels = { x1: "x1", x2: "x2", y1: "y1", y2: "y2", fill: "change", title: "title" };
+  // The scale is never so narrow that noise would fill it.
+  const most = Math.max(1, max(tiles, ({ change }) => Math.abs(change)) ?? 0);
   return {
-    options: {
+    options: (room) => ({
       ...rowFrame(
         genes.map(({ name }) => name),
+        room,
         15,
-        roomFor(names),
+        marginFor(names, room),
       ),
       x: {
         domain: [-0.5, names.length - 0.5],
         ticks: range(names.length),
-        tickFormat: (column: number) => clip(names[column], LABEL),
+        tickFormat: (column: number) => clipTo(names[column], room),
         tickRotate: -90,
         tickSize: 0,
         label: null,
       },
       color: {
         type: "linear",
-        domain: [-2, 2],
-        clamp: true,
+        domain: [-most, most],
         interpolate: (t: number) => diverging(2 * t - 1),
       },
       marks: [Plot.rect(tiles, { ...channels, inset: 0.5 })],
-    },
-    ramp: "Mean expression, z-score across groups",
+    }),
+    ramp: "Mean log expression, less the gene’s average",
     table: [["gene", ...names], ...means.map((row, i) => [genes[i].name, ...row])],
   };
 }
 
-export function importanceBars(
-  genes: { name: string; sign: number; importance: number }[],
-): Drawing {
+export function geneBars(genes: Member[], measure: "importance" | "weight"): Drawing {
   const names = genes.map(({ name, sign }) => (sign < 0 ? `${name} (down)` : name));
-  const bars = Plot.rect(genes, {
-    x1: 0,
-    x2: "importance",
-    y1: (_, i) => i - 0.38,
-    y2: (_, i) => i + 0.38,
-    fill: ({ sign }) => diverging(0.75 * sign),
-  });
+  const bars = () =>
+    Plot.rect(genes, {
+      x1: 0,
+      x2: measure,
+      y1: (_, i) => i - 0.38,
+      y2: (_, i) => i + 0.38,
+      fill: ({ sign }) => diverging(0.75 * sign),
+    });
+  const label = { importance: "Importance", weight: "Weight" }[measure];
   return {
-    options: { ...rowFrame(names, 15), x: xAxis("Importance"), marks: [bars] },
-    table: [["gene", "sign", "importance"], ...genes.map((g) => [g.name, g.sign, g.importance])],
+    options: (room) => ({ ...rowFrame(names, room, 15), x: xAxis(label), marks: [bars()] }),
+    table: [
+      ["gene", "sign", measure],
+      ...genes.map((gene) => [gene.name, gene.sign, gene[measure]]),
+    ],
   };
 }
 
-export type Effect = Record<"group" | "condition" | "reference" | "reason", string> &
-  Record<"effect" | "ci_low" | "ci_high" | "fdr", number | null>;
-
-/** Each group's change between conditions, with its confidence interval. */
-export function effects(rows: Effect[]): Drawing {
-  const contrast = (row: Effect) => `${row.condition} − ${row.reference}`;
-  const single = new Set(rows.map(contrast)).size === 1;
+/** Each group's change between conditions, with its confidence interval and its samples. */
+export function effectLines(rows: Effect[], label: string): Drawing {
+  const single = new Set(rows.map(({ condition }) => condition)).size === 1;
   const names = rows.map((row) => (single ? row.group : `${row.condition}: ${row.group}`));
   const placed = rows.map((row, y) => ({ ...row, y }));
   const tested = placed.filter(({ effect }) => known(effect));
   const untested = placed.filter(({ effect }) => !known(effect));
-  const dots = Plot.dot(tested, {
-    y: "y",
-    x: "effect",
-    r: 3.5,
-    stroke: "currentColor",
-    fill: ({ fdr }) => (known(fdr) && fdr < SIGNIFICANT ? "currentColor" : "white"),
-    title: (row) => `${contrast(row)}: ${number(row.effect)}, FDR ${probability(row.fdr)}`,
-  });
+  const samples = rows.map((row) => `n ${row.n_condition}, ${row.n_reference}`);
+  const marks = () => [
+    Plot.ruleX([0], { strokeOpacity: 0.5 }),
+    Plot.ruleY(tested, { y: "y", x1: "ci_low", x2: "ci_high", strokeWidth: 1.5 }),
+    Plot.dot(tested, {
+      y: "y",
+      x: "effect",
+      r: 3.5,
+      stroke: "currentColor",
+      fill: ({ hit }) => (hit ? "currentColor" : "white"),
+      title: (row) => `${number(row.effect)}, FDR ${probability(row.fdr)}`,
+    }),
+    Plot.text(untested, { y: "y", text: () => "not tested", title: "reason", fill: FAINT }),
+    asides(samples),
+  ];
   return {
-    options: {
-      ...rowFrame(names, 19),
-      x: xAxis(`Change in score, ${single ? contrast(rows[0]) : `from ${rows[0].reference}`}`),
-      marks: [
-        Plot.ruleX([0], { strokeOpacity: 0.5 }),
-        Plot.ruleY(tested, { y: "y", x1: "ci_low", x2: "ci_high", strokeWidth: 1.5 }),
-        dots,
-        Plot.text(untested, { y: "y", text: () => "not tested", title: "reason", fill: "#5b6775" }),
-      ],
-    },
-    table: [Object.keys(rows[0]), ...rows.map(Object.values)],
+    options: (room) => ({
+      ...rowFrame(names, room, 19),
+      marginRight: 8 + widest(samples),
+      x: xAxis(label),
+      marks: marks(),
+    }),
+    table: effectsAsTable(rows),
   };
 }

@@ -14,7 +14,7 @@ export interface Group {
 }
 
 /** The groups of a column of meta-data, or all cells as one group if there is no such column. */
-export const groupsOf = remember(2, async (groupby: string): Promise<Group[]> => {
+export const groupsOf = remember(6, async (groupby: string): Promise<Group[]> => {
   const variable = await loadGrouping(groupby);
   if (!variable) {
     return [{ name: "All cells", index: 0, cells: [...Array(manifest.nCells).keys()] }];

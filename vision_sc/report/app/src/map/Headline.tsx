@@ -1,41 +1,44 @@
-import { type Result, SIGNIFICANT, strength } from "../data/results";
+import type { Kind } from "../data/manifest";
+import { type Result, strength } from "../data/results";
 import type { Variable } from "../data/variables";
-import { graph, results, shown, shownResult } from "../state/view";
-import { count, fixed, known, probability } from "../ui/format";
+import { graph, resultOf, shown } from "../state/view";
+import { fixed, known, probability, short } from "../ui/format";
+import { clip } from "../ui/text";
 
-function what({ kind, categories }: Variable): string {
-  if (categories) return "its group in";
-  const words = {
-    signatures: "its score for",
-    genes: "its expression of",
-    proteins: "its level of",
-  };
-  return kind === "obs" || kind === "axes" ? "its value of" : words[kind];
-}
+const COLOURED_BY: Record<Kind, string> = {
+  programs: "its score for the program",
+  signatures: "its score for",
+  genes: "its expression of",
+  proteins: "its level of",
+  obs: "its value of",
+  axes: "its value of",
+};
+
+const what = ({ kind, categories }: Variable) => (categories ? "its group in" : COLOURED_BY[kind]);
 
 function verdict(result: Result): string {
-  if (!known(result.fdr)) return result.reason ? `It was not tested: ${result.reason}.` : "";
-  const measure = known(result.c_prime) ? "C′" : "Cramér’s V";
-  const numbers = `${measure} ${fixed(strength(result))}, FDR ${probability(result.fdr)}`;
-  const where = `in the ${graph.value?.label.toLowerCase()}`;
-  const all = results.value.signatures;
-  const chance = result.kind === "signatures" ? "that of random gene sets" : "chance";
-  const significant = result.fdr < SIGNIFICANT;
-  if (significant && all.length > 1 && all[0] === result) {
-    return `Of ${count(all.length)} signatures, it has the strongest pattern ${where} (${numbers}).`;
+  const { kind, hit, fdr, reason, concordance } = result;
+
+  if (!known(fdr)) return reason ? `It was not tested: ${reason}.` : "";
+  const more = hit ? "more" : "no more clearly";
+  if (known(concordance)) {
+    return `Its genes vary together ${more} than random genes do (FDR ${probability(fdr)}).`;
   }
-  return `Its pattern ${where} is ${significant ? "" : "not clearly "}stronger than ${chance} (${numbers}).`;
+  const numbers = `${known(result.c_prime) ? "C′" : "Cramér’s V"} ${fixed(strength(result))}, FDR ${probability(fdr)}`;
+  const chance = kind === "signatures" ? "random gene sets do" : "shuffled values do";
+  return `It follows the ${graph.value?.label.toLowerCase()} ${more} than ${chance} (${numbers}).`;
 }
 
-/** A sentence on what the active panel shows. */
+/** A sentence on what the active panel shows. Its height is fixed, so the maps never move. */
 export function Headline() {
-  const [variable, result] = [shown.value, shownResult.value];
+  const variable = shown.value;
+  const result = variable && resultOf(variable);
   return (
     <p class="headline" role="status">
       {variable && (
         <>
-          Each dot is a cell, coloured by {what(variable)} <b>{variable.name}</b>.{" "}
-          {result && verdict(result)}
+          Each dot is a cell, coloured by {what(variable)}{" "}
+          <b title={variable.name}>{clip(short(variable), 44)}</b>. {result && verdict(result)}
         </>
       )}
     </p>

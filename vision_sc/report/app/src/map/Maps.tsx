@@ -3,9 +3,9 @@ import { clearSelection, selection } from "../state/selection";
 import { MAX_PANELS, update, view } from "../state/view";
 import { Button, Switch } from "../ui/controls";
 import { count } from "../ui/format";
+import { lassoing } from "./gestures";
 import { Headline } from "./Headline";
 import { Panel } from "./Panel";
-import { lassoing } from "./Stage";
 
 const TOOLS = [
   { key: "move", label: "Move" },
@@ -21,7 +21,8 @@ function addPanel() {
   const panels = view.panels.value;
   const [from, groups] = [panels[view.active.value], grouping(view.groupby.value)?.id];
   const fresh = groups && panels.every(({ color }) => color !== groups);
-  update({ panels: [...panels, fresh ? { ...from, color: groups } : from], active: panels.length });
+  const added = { x: from.x, y: from.y, color: fresh ? groups : from.color };
+  update({ panels: [...panels, added], active: panels.length });
 }
 
 export function Maps() {
@@ -50,11 +51,11 @@ export function Maps() {
             {count(selection.value.size)} selected
           </Button>
         )}
-        <Button icon="add" disabled={n === MAX_PANELS} onClick={addPanel}>
-          Add panel
+        <Button icon="add" label="Add panel" disabled={n >= MAX_PANELS} onClick={addPanel}>
+          Panel
         </Button>
       </div>
-      <div class="panels" data-count={n}>
+      <div class="panels" data-count={Math.min(n, MAX_PANELS)}>
         {view.panels.value.map((_, index) => (
           <Panel key={index} index={index} />
         ))}

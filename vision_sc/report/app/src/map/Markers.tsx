@@ -4,7 +4,7 @@ import { hovered } from "../state/selection";
 import { view } from "../state/view";
 import { short, valueText } from "../ui/format";
 import { useAsync } from "../ui/hooks";
-import type { Scene } from "./scatter";
+import type { Scene } from "./paint";
 import type { Viewport } from "./viewport";
 
 /** Rings around the clicked and the hovered cell, which every panel shows, and the tooltip. */

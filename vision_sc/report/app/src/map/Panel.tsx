@@ -1,8 +1,8 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 import { manifest } from "../data/manifest";
 import { load } from "../data/variables";
-import { mask } from "../state/selection";
-import { axesOf, mapAxes, mapOf, update, updatePanel, view } from "../state/view";
+import { highlight } from "../state/selection";
+import { axesOf, closePanel, mapAxes, mapOf, update, updatePanel, view } from "../state/view";
 import { asOptions, Button, Problem, Select } from "../ui/controls";
 import { useAsync } from "../ui/hooks";
 import { VariablePicker } from "../ui/VariablePicker";
@@ -11,7 +11,7 @@ import { exportMap } from "./image";
 import { Legend } from "./Legend";
 import { layoutOf } from "./layout";
 import { Stage } from "./Stage";
-import { renderer } from "./scatter";
+import { HOME } from "./viewport";
 
 const MAPS = [
   ...asOptions(manifest.maps.map(({ name }) => name)),
@@ -33,7 +33,13 @@ export function Panel({ index }: { index: number }) {
     performance.mark("map-data");
     return { axes, layout, coloring };
   }, [axes, panel.color, ranks]);
-  const scene = useMemo(() => value && { ...value, mask: mask.value }, [value, mask.value]);
+  const scene = useMemo(
+    () => value && { ...value, highlight: highlight.value },
+    [value, highlight.value],
+  );
+
+  const namedByAxis =
+    scene?.coloring.variable.categories && [panel.x, panel.y].includes(panel.color);
 
   function chooseMap(name: string) {
     const chosen = manifest.maps.find((other) => other.name === name);
@@ -43,15 +49,13 @@ export function Panel({ index }: { index: number }) {
   function saveImage() {
     const stage = root.current?.querySelector<HTMLElement>(".stage");
     if (!stage || !scene) return;
-    const { name } = scene.coloring.variable;
-    exportMap(stage, map ? `${name} on ${map.name}` : name, scene.coloring);
-  }
-  function close() {
-    const active = view.active.value;
-    update({
-      panels: panels.toSpliced(index, 1),
-      active: Math.max(0, active - +(active >= index)),
-    });
+    const { coloring, layout } = scene;
+    const where = map?.name ?? `${layout.y.variable.name} against ${layout.x.variable.name}`;
+    const [camera, shape] = [
+      view.cameras.value[axes] ?? HOME,
+      stage.clientWidth / stage.clientHeight,
+    ];
+    exportMap(`${coloring.variable.name} on ${where}`, scene, camera, shape);
   }
   const picker = (label: string, part: "x" | "y" | "color") => (
     <VariablePicker
@@ -75,7 +79,9 @@ export function Panel({ index }: { index: number }) {
         <Select bare label="Map" options={MAPS} value={map?.name ?? ""} onChange={chooseMap} />
         {picker("Colour", "color")}
         <Button icon="download" label="Export the map as an image" onClick={saveImage} />
-        {panels.length > 1 && <Button icon="close" label="Close this panel" onClick={close} />}
+        {panels.length > 1 && (
+          <Button icon="close" label="Close this panel" onClick={() => closePanel(index)} />
+        )}
       </header>
       {!map && (
         <header>
@@ -84,17 +90,8 @@ export function Panel({ index }: { index: number }) {
         </header>
       )}
       {error && <Problem>{error.message}</Problem>}
-      {scene &&
-        (renderer() ? (
-          <Stage scene={scene} axes={scene.axes} />
-        ) : (
-          <Problem>
-            The map needs WebGL, which this browser lacks or has turned off. Turn on hardware
-            acceleration in its settings, or try another browser. The tables and charts work without
-            it.
-          </Problem>
-        ))}
-      <Legend coloring={scene?.coloring} />
+      {scene && <Stage scene={scene} axes={scene.axes} />}
+      {!namedByAxis && <Legend coloring={scene?.coloring} />}
     </section>
   );
 }

@@ -1,23 +1,21 @@
-import { signal } from "@preact/signals";
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { hovered, select } from "../state/selection";
-import { type Camera, update, view } from "../state/view";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { type Camera, moveCamera, view } from "../state/view";
 import { Button } from "../ui/controls";
 import { useSize } from "../ui/hooks";
-import { groupLabels } from "./layout";
+import { moving, useGestures } from "./gestures";
+import { Sides } from "./Legend";
 import { Markers } from "./Markers";
-import { drawOverlay } from "./overlay";
-import { Scatter, type Scene } from "./scatter";
+import { paint, type Scene } from "./paint";
 import { HOME, Viewport } from "./viewport";
 
-export const lassoing = signal(false);
+/** While the map moves, it shows no more cells than can be drawn in a frame. */
+const MOVING_CELLS = 100_000;
 
 /** The cells of one panel, with what is drawn over them. */
 export function Stage({ scene, axes }: { scene: Scene; axes: string }) {
   const { layout, coloring } = scene;
   const [box, { width, height }] = useSize<HTMLDivElement>();
-  const [cells, overlay] = [useRef<HTMLCanvasElement>(null), useRef<HTMLCanvasElement>(null)];
-  const [scatter, setScatter] = useState<Scatter | null>(null);
+  const canvas = useRef<HTMLCanvasElement>(null);
   const [drawn, setDrawn] = useState<Scene | null>(null);
 
   const camera = view.cameras.value[axes] ?? HOME;
@@ -25,43 +23,15 @@ export function Stage({ scene, axes }: { scene: Scene; axes: string }) {
     () => (width && height ? new Viewport(width, height, layout, camera) : null),
     [width, height, layout, camera],
   );
-  function look(next: Camera) {
-    if (next.every((value, i) => Math.abs(value - camera[i]) < 2e-4)) return;
-    update({ cameras: { ...view.cameras.value, [axes]: next } });
-  }
-  const onMove = useRef((_: Float32Array) => {});
-  onMove.current = (matrix) => port && look(port.cameraOf(matrix));
+  const look = (next: Camera) => moveCamera(axes, next);
+  const { handlers, outline, cursor } = useGestures(canvas, port, layout, look);
 
-  useEffect(() => {
-    const made = new Scatter(cells.current as HTMLCanvasElement, {
-      hover: (cell) => {
-        hovered.value = cell;
-      },
-      click: (cell) => update({ cell }),
-      lasso: (inside, extend) => select("Lasso", inside, extend),
-      move: (matrix) => onMove.current(matrix),
-    });
-    setScatter(made);
-    return () => made.destroy();
-  }, []);
-  useLayoutEffect(() => scatter?.setLasso(lassoing.value), [scatter, lassoing.value]);
+  const limit = layout.order.length > MOVING_CELLS && moving.value ? MOVING_CELLS : undefined;
   useLayoutEffect(() => {
-    if (port) scatter?.resize(port, layout.order.length);
-  }, [scatter, width, height, layout]);
-  useLayoutEffect(() => {
-    if (port) scatter?.look(port);
-  }, [scatter, port]);
-  useLayoutEffect(() => {
-    if (port) scatter?.draw(scene).then(() => setDrawn(scene));
-  }, [scatter, scene, port === null]);
-
-  const labels = useMemo(
-    () => (layout.ticks ? [] : groupLabels(layout, coloring.variable)),
-    [layout, coloring.variable],
-  );
-  useLayoutEffect(() => {
-    if (port && overlay.current) drawOverlay(overlay.current, port, layout, labels);
-  }, [port, labels]);
+    if (!port || !canvas.current) return;
+    paint(canvas.current, port, scene, { limit });
+    setDrawn(scene);
+  }, [port, scene, limit]);
 
   const [x, y, zoom] = camera;
   const step = 0.2 / zoom;
@@ -76,7 +46,7 @@ export function Stage({ scene, axes }: { scene: Scene; axes: string }) {
     ArrowDown: [x, y - step, zoom],
   };
   function onKeyDown(event: KeyboardEvent) {
-    if (!moves[event.key] || event.ctrlKey || event.metaKey) return;
+    if (!moves[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     look(moves[event.key]);
   }
@@ -84,13 +54,19 @@ export function Stage({ scene, axes }: { scene: Scene; axes: string }) {
   return (
     <div class="stage" ref={box} aria-busy={drawn !== scene}>
       <canvas
-        ref={cells}
-        class={lassoing.value ? "lassoing" : ""}
+        ref={canvas}
+        style={{ cursor, width: `${width}px`, height: `${height}px` }}
         tabIndex={0}
         aria-label={`Cells coloured by ${coloring.variable.name}. Arrow keys move, + and - zoom, 0 resets.`}
         onKeyDown={onKeyDown}
+        {...handlers}
       />
-      <canvas ref={overlay} class="overlay" />
+      {outline && (
+        <svg class="lasso" aria-hidden="true">
+          <polygon points={outline.join(" ")} />
+        </svg>
+      )}
+      <Sides />
       {port && <Markers scene={scene} port={port} />}
       <div class="zoom">
         <Button icon="add" label="Zoom in" onClick={() => look(moves["+"])} />

@@ -1,7 +1,7 @@
 /** Colour scales, all chosen to be told apart with the common kinds of colour blindness. */
 import { interpolateRdBu, interpolateViridis } from "d3-scale-chromatic";
 import { MISSING } from "../data/codec";
-import { KINDS, type Loaded } from "../data/variables";
+import { isUndetected, KINDS, type Loaded } from "../data/variables";
 import { number } from "../ui/format";
 
 /** The schemes of Okabe and Ito, and of Paul Tol. The map also names groups where they lie. */
@@ -12,6 +12,8 @@ const GROUPS = (
 const RAMP = Array.from({ length: 128 }, (_, i) => interpolateViridis(i / 127));
 
 export const NO_VALUE = "#d5d9de";
+/** The rims of a selection's cells, and of its reference's. */
+export const SIDE_COLORS = ["#e8590c", "#1c2733"];
 export const groupColor = (group: number) => GROUPS[group % GROUPS.length];
 /** Blue at -1, white at 0 and red at 1. */
 export const diverging = (value: number) => interpolateRdBu(0.5 - 0.45 * value);
@@ -22,13 +24,22 @@ export interface Coloring {
   /** Each cell's index in `palette`, whose last colour is for cells without a value. */
   indices: Uint8Array;
   palette: string[];
-  hasMissing: boolean;
+  /** What that last colour means, if any cell has it. */
+  blank?: string;
   /** For a numeric variable. */
   ramp?: { label: string; colors: string[]; low: string; high: string };
 }
 
 export function colorBy(variable: Loaded, ranks: boolean): Coloring {
   const { codes, levels, categories, kind } = variable;
+  if (isUndetected(variable)) {
+    return {
+      variable,
+      indices: new Uint8Array(codes.length),
+      palette: [NO_VALUE],
+      blank: "not detected",
+    };
+  }
   const colors = categories ? GROUPS : RAMP;
   let byCode: Float32Array;
   let ramp: Coloring["ramp"];
@@ -43,8 +54,8 @@ export function colorBy(variable: Loaded, ranks: boolean): Coloring {
   for (let cell = 0; cell < codes.length; cell++) {
     indices[cell] = codes[cell] === MISSING ? colors.length : byCode[codes[cell]];
   }
-  const hasMissing = codes.includes(MISSING);
-  return { variable, indices, palette: [...colors, NO_VALUE], hasMissing, ramp };
+  const blank = codes.includes(MISSING) ? "no value" : undefined;
+  return { variable, indices, palette: [...colors, NO_VALUE], blank, ramp };
 }
 
 /** From the 1st to the 99th percentile, so that a few outliers do not wash out the rest. */

@@ -4,6 +4,7 @@ import { chunkJson } from "../data/chunks";
 import { remember } from "../data/remember";
 import { type Loaded, load, valueAt } from "../data/variables";
 import { mapOf } from "../state/view";
+import type { Viewport } from "./viewport";
 
 export interface Axis {
   variable: Loaded;
@@ -15,11 +16,19 @@ export interface Axis {
 
 export type Label = [x: number, y: number, text: string];
 
-/** The lines and labels of a trajectory or tree, in the units of the axes. */
+/** Two corners: the ends of a line, or the top left and bottom right of a rectangle. */
+type Corners = [x0: number, y0: number, x1: number, y1: number];
+
+/** What `report/_maps.py` puts with the cells, in the units of the axes. */
 interface Guide {
-  segments: [x0: number, y0: number, x1: number, y1: number][];
+  segments: Corners[];
   labels: Label[];
+  /** The cells in the order of the leaves, and the stretch of them below each segment. */
+  tree?: { leaves: number[]; clades: [start: number, end: number][] };
+  slides: { name: string; box: Corners; image?: { url: string; box: Corners } }[];
 }
+
+const NO_GUIDE: Guide = { segments: [], labels: [], slides: [] };
 
 export interface Layout {
   x: Axis;
@@ -29,6 +38,7 @@ export interface Layout {
   /** Whether the axes need ticks: those of an embedding mean nothing. */
   ticks: boolean;
   guide: Guide;
+  tissue: { picture: HTMLImageElement; box: Corners }[];
   /** The cells that have a place, in the order they are drawn. */
   order: Uint32Array;
 }
@@ -43,13 +53,19 @@ function noise(cell: number, seed: number): number {
 export const toUnit = ({ domain: [low, high] }: Pick<Axis, "domain">, value: number) =>
   (2 * (value - low)) / (high - low) - 1;
 
+export const toPixel = (port: Viewport, layout: Layout, x: number, y: number): [number, number] => [
+  port.x(toUnit(layout.x, x)),
+  port.y(toUnit(layout.y, y)),
+];
+
 function axisOf(variable: Loaded, extra: number[], seed: number): Axis {
   const { categories, codes } = variable;
   const positions = new Float32Array(codes.length);
   for (let cell = 0; cell < codes.length; cell++) {
     positions[cell] = valueAt(variable, cell) + (categories ? 0.7 * (noise(cell, seed) - 0.5) : 0);
   }
-  const [low = 0, high = 0] = extent([...extent(positions), ...extent(extra)] as number[]);
+  const ends = categories ? [-0.5, categories.length - 0.5] : extent(positions);
+  const [low = 0, high = 0] = extent([...ends, ...extent(extra)] as number[]);
   const domain: Axis["domain"] = low < high ? [low, high] : [low - 1, low + 1];
   return { variable, domain, positions: positions.map((value) => toUnit({ domain }, value)) };
 }
@@ -66,24 +82,53 @@ function drawingOrder(x: Float32Array, y: Float32Array): Uint32Array {
   return order;
 }
 
+async function pictureOf({ url, box }: { url: string; box: Corners }) {
+  const picture = Object.assign(new Image(), { src: url });
+  await picture.decode();
+  return { picture, box };
+}
+
 /** `axes` is what `axesOf` gives. */
-export const layoutOf = remember(4, async (axes: string): Promise<Layout> => {
+export const layoutOf = remember(6, async (axes: string): Promise<Layout> => {
   const [xId, yId] = JSON.parse(axes);
-  const map = mapOf({ x: xId, y: yId, color: "" });
-  const [xs, ys, guide] = await Promise.all([
+  const map = mapOf({ x: xId, y: yId });
+  const [xs, ys, given] = await Promise.all([
     load(xId),
     load(yId),
-    map?.guide == null ? { segments: [], labels: [] } : chunkJson<Guide>(map.guide),
+    map?.guide == null ? {} : chunkJson<Partial<Guide>>(map.guide),
   ]);
-  const reach = (i: 0 | 1) => guide.segments.flatMap((segment) => [segment[i], segment[i + 2]]);
+  const guide = { ...NO_GUIDE, ...given };
+  const tissue = await Promise.all(
+    guide.slides.flatMap(({ image }) => (image ? pictureOf(image) : [])),
+  );
+  const corners = [...guide.segments, ...guide.slides.map(({ box }) => box)];
+  const reach = (i: 0 | 1) => corners.flatMap((pair) => [pair[i], pair[i + 2]]);
   const [x, y] = [axisOf(xs, reach(0), 1), axisOf(ys, reach(1), 1e8)];
   const span = ({ domain }: Axis) => domain[1] - domain[0];
   const aspect = map?.equal ? span(x) / span(y) : null;
-  return { x, y, aspect, ticks: !map, guide, order: drawingOrder(x.positions, y.positions) };
+  return {
+    x,
+    y,
+    aspect,
+    ticks: !map,
+    guide,
+    tissue,
+    order: drawingOrder(x.positions, y.positions),
+  };
 });
 
+const placed = new WeakMap<Layout, Map<string, Label[]>>();
+
 /** Each group's name where its cells lie densest, from -1 to 1, largest group first. */
-export function groupLabels({ x, y, order }: Layout, variable: Loaded): Label[] {
+export function groupLabels(layout: Layout, variable: Loaded): Label[] {
+  const known = placed.get(layout) ?? new Map<string, Label[]>();
+  const labels =
+    known.get(variable.id) ?? (variable.categories ? placeLabels(layout, variable) : []);
+  placed.set(layout, known.set(variable.id, labels));
+  return labels;
+}
+
+function placeLabels({ x, y, order }: Layout, variable: Loaded): Label[] {
   const names = variable.categories ?? [];
   const members = names.map((): [number, number][] => []);
   for (const cell of order.subarray(0, 20_000)) {

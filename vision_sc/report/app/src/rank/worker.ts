@@ -15,7 +15,7 @@ export interface Job {
 export type Answer = Contrast[][];
 
 async function answer({ text, sparse, nGroups, sides, sizes }: Job): Promise<Answer> {
-  const bytes = await unpack(text);
+  const bytes = unpack(text);
   if (sparse) return readGenes(bytes).map((read) => [contrastGene(read(), sides, sizes)]);
   return readColumns(bytes, sides.length).map((read, i) => {
     const n = nGroups[i];

@@ -1,10 +1,12 @@
-/** The cells in hand, those put aside under a name, and the one under the pointer. */
-import { computed, signal } from "@preact/signals";
+/** The cells in hand, those that they are compared with, and the one under the pointer. */
+import { batch, computed, signal } from "@preact/signals";
 import { manifest } from "../data/manifest";
 import { type Loaded, valueAt } from "../data/variables";
 import { openTab } from "./view";
 
 export interface Selection {
+  /** Stays the same through renaming, saving and reloading. */
+  id: string;
   name: string;
   /** 1 for each cell in it. */
   mask: Uint8Array;
@@ -12,50 +14,62 @@ export interface Selection {
 }
 
 export const selection = signal<Selection | null>(null);
-export const saved = signal<Selection[]>([]);
-/** The name of the saved selection to compare with, or "" for all other cells. */
-export const against = signal("");
+/** What the selection is compared with, or null for all other cells. */
+export const reference = signal<Selection | null>(null);
 export const hovered = signal<number | null>(null);
 
-export const reference = computed(() =>
-  saved.value.find(({ name, mask }) => name === against.value && mask !== selection.value?.mask),
-);
+const [inside, outside] = [selection, reference].map((side) => computed(() => side.value?.mask));
 
 /** 1 for the selection and 2 for its reference. Cells in both are on neither side. */
 export const sides = computed(() => {
-  const other = reference.value?.mask;
-  return mask.value?.map((inside, cell) => (other ? (inside + 2 * other[cell]) % 3 : 2 - inside));
+  const other = outside.value;
+  return inside.value?.map((is, cell) => (other ? (is + 2 * other[cell]) % 3 : 2 - is));
 });
-export const mask = computed(() => selection.value?.mask);
 
-/** Select cells, or with `extend` add them to the selection. */
+/** The cells that stand out on the maps: 1 for the selection, and 2 for a chosen reference. */
+export const highlight = computed(
+  () =>
+    sides.value && {
+      sides: (outside.value ? sides : inside).value as Uint8Array,
+      both: !!outside.value,
+    },
+);
+
+export function selectionOf(name: string, cells: Iterable<number>, before?: Uint8Array): Selection {
+  const mask = before?.slice() ?? new Uint8Array(manifest.nCells);
+  for (const cell of cells) mask[cell] = 1;
+  const size = mask.reduce((sum, is) => sum + is, 0);
+  return { id: Math.random().toString(36).slice(2), name, mask, size };
+}
+
+export function hold(chosen: Selection | null, against: Selection | null = null) {
+  batch(() => {
+    selection.value = chosen;
+    reference.value = against;
+  });
+}
+
+/** Select cells, or with `extend` add them to the selection. New ones face all other cells. */
 export function select(name: string, cells: Iterable<number>, extend = false) {
   const before = extend ? selection.value : null;
-  const chosen = before?.mask.slice() ?? new Uint8Array(manifest.nCells);
-  for (const cell of cells) chosen[cell] = 1;
-  const size = chosen.reduce((sum, inside) => sum + inside, 0);
-  if (!size) return;
   const joined = before && before.name !== name ? `${before.name} + ${name}` : name;
-  selection.value = { name: joined, mask: chosen, size };
+  const chosen = selectionOf(joined, cells, before?.mask);
+  if (!chosen.size) return;
+  hold(chosen, before && reference.value);
   openTab("cells");
 }
 
+export const cellsOf = (variable: Loaded, group: number) =>
+  [...variable.codes.keys()].filter((cell) => valueAt(variable, cell) === group);
+
 export function selectGroup(variable: Loaded, group: number, extend: boolean) {
-  const cells = [...variable.codes.keys()].filter((cell) => valueAt(variable, cell) === group);
-  select(variable.categories?.[group] ?? "", cells, extend);
+  select(variable.categories?.[group] ?? "", cellsOf(variable, group), extend);
 }
 
-/** Put the selection aside. A name that is taken gets a number, so nothing saved is lost. */
-export function save(wanted: string) {
-  const current = selection.value;
-  if (!current) return;
-  const others = saved.value.filter((other) => other.mask !== current.mask);
-  let name = wanted;
-  for (let n = 2; others.some((other) => other.name === name); n++) name = `${wanted} ${n}`;
-  selection.value = { ...current, name };
-  saved.value = [...others, selection.value];
+export function rename(name: string) {
+  selection.value &&= { ...selection.value, name };
 }
 
-export function clearSelection() {
-  selection.value = null;
-}
+export const nameOf = ({ name }: Selection) => name.trim() || "Selection";
+export const swapSides = () => hold(reference.value, selection.value);
+export const clearSelection = () => hold(null);

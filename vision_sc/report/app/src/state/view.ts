@@ -1,8 +1,8 @@
 /** What is on screen. It lives in the address, so that a link or a reload brings it back. */
-import { computed, effect, signal } from "@preact/signals";
-import { manifest, type TestedKind } from "../data/manifest";
-import { resultsOf } from "../data/results";
-import { byId, groupings, idOf, KINDS, variables } from "../data/variables";
+import { computed, signal } from "@preact/signals";
+import { type Kind, manifest, type TestedKind } from "../data/manifest";
+import { programs, type Result, resultsOf } from "../data/results";
+import { byId, groupings, idOf, KINDS, type Variable, variables } from "../data/variables";
 
 export const MAX_PANELS = 4;
 
@@ -10,6 +10,10 @@ export interface Panel {
   x: string;
   y: string;
   color: string;
+  /** What the details describe, if not the colour: the signature whose genes are being viewed. */
+  about?: string;
+  /** Whether the panel belongs to the open tab, and closes with it. */
+  passing?: boolean;
 }
 
 /** The point at the centre, from -1 to 1 on each axis, and the magnification. */
@@ -20,6 +24,9 @@ export interface View {
   graph: string;
   groupby: string;
   component: string;
+  /** An index into the comparisons, and the kind of variable that their table lists. */
+  comparison: number;
+  compared: string;
   query: string;
   /** A column's key, after `+` or `-` for the direction. Empty for the table's own order. */
   sort: string;
@@ -32,19 +39,26 @@ export interface View {
   cell: number | null;
 }
 
-export const axesOf = ({ x, y }: Panel) => JSON.stringify([x, y]);
+export const axesOf = ({ x, y }: Pick<Panel, "x" | "y">) => JSON.stringify([x, y]);
 export const mapAxes = (map: { x: string; y: string }) => ({
   x: idOf("axes", map.x),
   y: idOf("axes", map.y),
 });
-export const mapOf = ({ x, y }: Panel) =>
+export const mapOf = ({ x, y }: Pick<Panel, "x" | "y">) =>
   manifest.maps.find((map) => mapAxes(map).x === x && mapAxes(map).y === y);
 
-const TESTED: TestedKind[] = ["signatures", "obs", "proteins"];
-const present = [...TESTED, "genes" as const].filter((kind) => manifest.shelves[kind].names.length);
+/** The map that draws a graph, or else the first. */
+const mapFor = (key: string) =>
+  manifest.maps.find(({ graphs }) => graphs.includes(key)) ?? manifest.maps.at(0);
+
+const TESTED: TestedKind[] = ["programs", "signatures", "obs", "proteins"];
+const shelfTab = (kind: Kind) =>
+  manifest.shelves[kind].names.length ? [{ key: kind as string, label: KINDS[kind].many }] : [];
 
 export const tabs = [
-  ...present.map((kind) => ({ key: kind as string, label: KINDS[kind].many })),
+  ...(["programs", "signatures"] as const).flatMap(shelfTab),
+  ...(manifest.comparisons.length ? [{ key: "comparisons", label: "Comparisons" }] : []),
+  ...(["obs", "proteins", "genes"] as const).flatMap(shelfTab),
   ...(manifest.components.axes.length ? [{ key: "components", label: "Components" }] : []),
   { key: "cells", label: "Cells" },
 ];
@@ -57,7 +71,8 @@ const opening =
 function initial(): View {
   const color = opening?.id ?? "";
   const other = variables.find(({ id, stored }) => stored && id !== color)?.id ?? color;
-  const axes = manifest.maps.length ? mapAxes(manifest.maps[0]) : { x: color, y: other };
+  const map = mapFor(manifest.graphs[0]?.key);
+  const axes = map ? mapAxes(map) : { x: color, y: other };
   const [typed] = [/cell.?type|annot|label/i, /cluster|leiden|louvain/i].flatMap((pattern) =>
     groupings.filter(({ name }) => pattern.test(name)),
   );
@@ -66,6 +81,8 @@ function initial(): View {
     graph: manifest.graphs[0]?.key ?? "",
     groupby: (typed ?? groupings[0])?.name ?? "",
     component: manifest.components.axes[0] ?? "",
+    comparison: 0,
+    compared: "",
     query: "",
     sort: "",
     fold: true,
@@ -85,20 +102,24 @@ const FITS: { [Key in keyof View]: (value: View[Key]) => boolean } = {
   graph: (graph) => manifest.graphs.some(({ key }) => key === graph),
   groupby: (groupby) => groupings.some(({ name }) => name === groupby),
   component: (component) => manifest.components.axes.includes(component),
+  comparison: (index) => Number.isInteger(index) && index in manifest.comparisons,
+  compared: () => true,
   query: () => true,
   sort: () => true,
   fold: (fold) => typeof fold === "boolean",
   ranks: (ranks) => typeof ranks === "boolean",
   panels: (panels) =>
     panels.length > 0 &&
-    panels.length <= MAX_PANELS &&
-    panels.every(({ x, y, color }) => [x, y, color].every((id) => byId.has(id))),
+    panels.length <= MAX_PANELS + 1 &&
+    panels.every(({ x, y, color, about = color }) =>
+      [x, y, color, about].every((id) => byId.has(id)),
+    ),
   active: (active) => Number.isInteger(active) && active >= 0,
   cameras: (cameras) => Object.values(cameras).every((c) => c.every(Number.isFinite) && c[2] > 0),
   cell: (cell) => cell !== null && Number.isInteger(cell) && cell >= 0 && cell < manifest.nCells,
 };
 
-function fromAddress(): View {
+export function fromAddress(): View {
   const given = new URLSearchParams(location.hash.slice(1));
   const next = { ...defaults };
   function take<Key extends keyof View>(key: Key, text: string) {
@@ -113,14 +134,14 @@ function fromAddress(): View {
   return { ...next, active: Math.min(next.active, next.panels.length - 1) };
 }
 
-function toAddress(current: View): string {
+export function toAddress(current: View): string {
   const changed = Object.entries(current)
     .filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(defaults[key as keyof View]))
     .map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]);
   return `#${new URLSearchParams(changed)}`;
 }
 
-const whole = signal(fromAddress());
+export const whole = signal(fromAddress());
 
 /** One signal for each part of the view, so that a part redraws only what reads it. */
 export const view = Object.fromEntries(
@@ -132,36 +153,57 @@ export function update(change: Partial<View>) {
 }
 
 export function updatePanel(change: Partial<Panel>, index = view.active.value) {
-  const panels = view.panels.value;
-  update({ panels: panels.with(index, { ...panels[index], ...change }), active: index });
+  const changed = (panel: Panel) => ({
+    ...panel,
+    ...(change.color && { about: undefined }),
+    ...change,
+  });
+  const panels = view.panels.value.map((panel, i) => (i === index ? changed(panel) : panel));
+  update({ panels, active: index });
+}
+
+export function closePanel(index: number) {
+  const active = view.active.value;
+  const panels = view.panels.value.filter((_, i) => i !== index);
+  update({ panels, active: Math.max(0, active - +(active >= index)) });
+}
+
+/** Show a plot beside the maps, until another tab is opened. */
+export function showInPassing(panel: Panel) {
+  const others = view.panels.value.filter(({ passing }) => !passing);
+  update({ panels: [...others, { ...panel, passing: true }], active: others.length });
+}
+
+export function moveCamera(axes: string, camera: Camera) {
+  update({ cameras: { ...view.cameras.value, [axes]: camera } });
 }
 
 export function openTab(tab: string) {
-  if (tab !== view.tab.value) update({ tab, query: "", sort: "" });
+  if (tab === view.tab.value) return;
+  const passing = view.panels.value.findIndex(({ passing }) => passing);
+  // A lasso in that very panel opens the tab of cells, and must not take the panel away.
+  if (passing > 0 && tab !== "cells") closePanel(passing);
+  update({ tab, query: "", sort: "" });
+}
+
+/** Show the tests on another graph, and the map that goes with it. */
+export function chooseGraph(key: string) {
+  const map = mapFor(key);
+  update({ graph: key });
+  if (map) updatePanel(mapAxes(map));
 }
 
 export const graph = computed(() => manifest.graphs.find(({ key }) => key === view.graph.value));
-/** The variable that colours the active panel, and that the details describe. */
-export const shown = computed(() => byId.get(view.panels.value[view.active.value].color));
+const activePanel = computed(() => view.panels.value[view.active.value]);
+/** The variable that colours the active panel. */
+export const shown = computed(() => byId.get(activePanel.value.color));
+/** The variable that the details describe. */
+export const subject = computed(() => byId.get(activePanel.value.about ?? activePanel.value.color));
 export const results = computed(() => ({
+  programs: programs as Result[],
   signatures: resultsOf(graph.value, "signatures"),
   obs: resultsOf(graph.value, "obs"),
   proteins: resultsOf(graph.value, "proteins"),
 }));
-export const shownResult = computed(() =>
-  Object.values(results.value)
-    .flat()
-    .find(({ id }) => id === shown.value?.id),
-);
-
-export function keepInAddress() {
-  addEventListener("hashchange", () => {
-    whole.value = fromAddress();
-  });
-  effect(() => {
-    const address = toAddress(whole.value);
-    // Browsers limit how often the address may change, and a drag changes the view every frame.
-    const timer = setTimeout(() => history.replaceState(null, "", address), 120);
-    return () => clearTimeout(timer);
-  });
-}
+export const resultOf = ({ id, kind }: Variable) =>
+  results.value[kind as TestedKind]?.find((result) => result.id === id);

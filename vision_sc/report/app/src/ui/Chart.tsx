@@ -1,37 +1,84 @@
 import { type PlotOptions, plot } from "@observablehq/plot";
-import type { ComponentChildren } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import type { Cell } from "../data/manifest";
 import { Button } from "./controls";
 import { download, downloadCsv } from "./download";
 import { useSize } from "./hooks";
+import { font, widthOf, wrap } from "./text";
 
 export interface Drawing {
-  options: PlotOptions;
+  /** `room` is the most pixels that a label may take. */
+  options(room: number): PlotOptions;
   /** The label of a colour bar to put below the plot. */
   ramp?: string;
+  /** Names and their colours, to put below the plot. */
+  keys?: [name: string, color: string][];
   /** The numbers behind the plot, under a row of headings. */
   table: Cell[][];
 }
 
 const STYLE = { fontFamily: "system-ui, sans-serif", fontSize: "11px", color: "#263238" };
+const [EXPORT_WIDTH, LINE] = [620, 17];
 
-/** Stack a title and the parts of a chart in one SVG file. */
-function exportImage(title: string, holder: HTMLElement) {
-  const make = (tag: string) => document.createElementNS("http://www.w3.org/2000/svg", tag);
-  const [image, heading] = [make("svg"), make("text")];
-  heading.textContent = title;
-  heading.setAttribute("y", "16");
-  image.append(heading);
-  let height = 26;
-  for (const part of holder.children) {
-    const copy = image.appendChild(part.cloneNode(true) as SVGElement);
-    copy.setAttribute("y", String(height));
+function svg(
+  tag: string,
+  attributes: Record<string, string | number>,
+  ...children: (Node | string)[]
+) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  element.append(...children);
+  return element;
+}
+
+function paragraph(text: string, width: number, face: string) {
+  const lines = wrap(text, width, face).map((line, i) =>
+    svg("text", { y: 13 + LINE * i, style: `font: ${face}` }, line),
+  );
+  return svg("svg", { width, height: LINE * lines.length + 6 }, ...lines);
+}
+
+function swatches(keys: [string, string][], width: number) {
+  let [x, y] = [0, 0];
+  const parts = keys.flatMap(([name, fill]) => {
+    const length = 26 + widthOf(name);
+    if (x && x + length > width) [x, y] = [0, y + LINE];
+    x += length;
+    return [
+      svg("rect", { x: x - length, y: y + 4, width: 10, height: 10, fill }),
+      svg("text", { x: x - length + 14, y: y + 13, style: `font: ${font(11)}` }, name),
+    ];
+  });
+  return svg("svg", { width, height: y + LINE }, ...parts);
+}
+
+/** The plot and its keys, each an SVG element. */
+function parts({ options, ramp, keys }: Drawing, title: string, width: number, room: number) {
+  const chart = plot({ ...options(room), width, style: STYLE, ariaLabel: title });
+  const bar =
+    ramp &&
+    chart.legend("color", { label: ramp, width: 260, marginLeft: 8, marginRight: 8, ticks: 5 });
+  return [chart, ...(bar ? [bar] : []), ...(keys ? [swatches(keys, width)] : [])];
+}
+
+/** Draw the chart again with room for whole labels, between its title and its caption. */
+function exportImage(title: string, drawing: Drawing, caption: string) {
+  const stack = [
+    paragraph(title, EXPORT_WIDTH, font(13, 600)),
+    ...parts(drawing, title, EXPORT_WIDTH, EXPORT_WIDTH / 2),
+    paragraph(caption, EXPORT_WIDTH, font(11)),
+  ];
+  let height = 8;
+  for (const part of stack) {
+    part.setAttribute("x", "8");
+    part.setAttribute("y", String(height));
     height += Number(part.getAttribute("height"));
   }
-  image.setAttribute("width", String(Math.max(holder.clientWidth, 7.5 * title.length)));
-  image.setAttribute("height", String(height));
-  image.setAttribute("style", "background: white; font: 12px system-ui, sans-serif");
+  const image = svg(
+    "svg",
+    { width: EXPORT_WIDTH + 16, height, style: "background: white" },
+    ...stack,
+  );
   const text = new XMLSerializer().serializeToString(image);
   download(title, "svg", new Blob([text], { type: "image/svg+xml" }));
 }
@@ -41,17 +88,13 @@ interface Props {
   /** The variable that the chart is of, for the names of exported files. */
   subject: string;
   drawing: Drawing;
-  children?: ComponentChildren;
+  caption?: string;
 }
 
-export function Chart({ title, subject, drawing, children }: Props) {
+export function Chart({ title, subject, drawing, caption = "" }: Props) {
   const [holder, { width }] = useSize<HTMLDivElement>();
   useLayoutEffect(() => {
-    if (!width) return;
-    const { options, ramp } = drawing;
-    const chart = plot({ ...options, width, style: STYLE, ariaLabel: title });
-    const bar = ramp && chart.legend("color", { label: ramp, width: 220, marginLeft: 8, ticks: 5 });
-    holder.current?.replaceChildren(chart, ...(bar ? [bar] : []));
+    if (width) holder.current?.replaceChildren(...parts(drawing, title, width, 0.42 * width));
   }, [drawing, width]);
 
   const name = `${subject}: ${title}`;
@@ -64,13 +107,13 @@ export function Chart({ title, subject, drawing, children }: Props) {
         </Button>
         <Button
           label={`Export ${title} as an image`}
-          onClick={() => holder.current && exportImage(name, holder.current)}
+          onClick={() => exportImage(name, drawing, caption)}
         >
           SVG
         </Button>
       </header>
       <div class="chart" ref={holder} />
-      {children && <p class="note">{children}</p>}
+      {caption && <p class="note">{caption}</p>}
     </section>
   );
 }

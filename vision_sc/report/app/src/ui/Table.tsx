@@ -1,12 +1,18 @@
+import { signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import type { Cell } from "../data/manifest";
 import { type Column, exportTable, sorted } from "./columns";
 import { Button } from "./controls";
-import { plural } from "./format";
+import { downloadCsv } from "./download";
+import { count, plural } from "./format";
+import { Grip } from "./Grip";
 import { useSize } from "./hooks";
+import { font, widest } from "./text";
 
-const ROW_HEIGHT = 26;
 const NAME_WIDTH = 170;
+/** The width that the reader gave the main tables' first column. */
+const nameWidth = signal<number | null>(null);
 
 interface Props<Row> {
   name: string;
@@ -15,12 +21,17 @@ interface Props<Row> {
   /** Give both to keep the order outside the table. */
   sort?: string;
   onSort?(sort: string): void;
-  /** Choose which of the sorted rows are on screen. All are exported. */
+  /** Choose which of the sorted rows are on screen, and so exported. */
   arrange?(rows: Row[]): Row[];
   isChosen?(row: Row): boolean;
   onChoose?(row: Row): void;
   /** Called by the right and left arrow keys. */
   onUnfold?(row: Row, open: boolean): void;
+  /** Whether the first column can be widened. */
+  resizable?: boolean;
+  rowHeight?: number;
+  /** The rows of the CSV file, if they are not one for each row of the table. */
+  toCsv?(rows: Row[]): Cell[][];
   empty?: string;
   /** A key to the table, shown below it. */
   children?: ComponentChildren;
@@ -28,7 +39,7 @@ interface Props<Row> {
 
 /** A sortable table that draws only the rows in sight. */
 export function Table<Row extends { name: string }>(props: Props<Row>) {
-  const { name, columns, arrange, isChosen, onChoose } = props;
+  const { name, columns, arrange, isChosen, onChoose, toCsv, rowHeight = 28 } = props;
   const [ownSort, setOwnSort] = useState("");
   const [sort, onSort] = [props.sort ?? ownSort, props.onSort ?? setOwnSort];
   const [scroller, { height }] = useSize<HTMLDivElement>();
@@ -42,13 +53,23 @@ export function Table<Row extends { name: string }>(props: Props<Row>) {
     setCursor(-1);
   }, [props.rows, sort]);
 
+  const roomIn = (box: HTMLElement) => height - (box.querySelector("thead")?.offsetHeight ?? 0);
+  const chosen = isChosen ? rows.findIndex(isChosen) : -1;
+  // A row that was chosen elsewhere, or by a link, is brought into sight.
+  useLayoutEffect(() => {
+    const box = scroller.current;
+    if (!box || !height || chosen < 0) return;
+    const offset = chosen * rowHeight - box.scrollTop;
+    if (offset <= -rowHeight || offset >= roomIn(box)) box.scrollTop += offset - roomIn(box) / 2;
+  }, [rows[chosen]?.name, height > 0]);
+
   const visible = columns.filter(({ label }) => label !== undefined);
-  const first = Math.max(0, Math.floor(top / ROW_HEIGHT) - 4);
-  const inSight = rows.slice(first, first + Math.ceil(height / ROW_HEIGHT) + 8);
+  const first = Math.max(0, Math.floor(top / rowHeight) - 4);
+  const inSight = rows.slice(first, first + Math.ceil(height / rowHeight) + 8);
   const above = Math.min(first, rows.length);
-  const width = visible.reduce((sum, column) => sum + (column.width ?? NAME_WIDTH), 0);
-  const classOf = (column: Column<Row>) =>
-    column.heat ? "heat" : column.width ? "number" : "text";
+  const flexible = (props.resizable && nameWidth.value) || NAME_WIDTH;
+  const width = visible.reduce((sum, column) => sum + (column.width ?? flexible), 0);
+  const classOf = (column: Column<Row>) => column.look ?? (column.width ? "number" : "text");
 
   function choose(index: number) {
     setCursor(index);
@@ -57,15 +78,15 @@ export function Table<Row extends { name: string }>(props: Props<Row>) {
   function onKeyDown(event: KeyboardEvent) {
     const box = scroller.current;
     if (!box || !rows.length || event.target !== box) return;
-    const room = height - (box.querySelector("thead")?.offsetHeight ?? 0);
-    const page = Math.floor(room / ROW_HEIGHT);
-    const at = rows[cursor] ? cursor : rows.findIndex((row) => isChosen?.(row));
+    const room = roomIn(box);
+    const page = Math.floor(room / rowHeight);
+    const at = rows[cursor] && (chosen < 0 || isChosen?.(rows[cursor])) ? cursor : chosen;
     const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, Enter: 0 };
     const step = { ...steps, Home: -rows.length, End: rows.length }[event.key];
     if (step !== undefined) {
       const next = Math.max(0, Math.min(rows.length - 1, at + step));
-      const lowest = (next + 1) * ROW_HEIGHT - room;
-      box.scrollTop = Math.max(lowest, Math.min(box.scrollTop, next * ROW_HEIGHT));
+      const lowest = (next + 1) * rowHeight - room;
+      box.scrollTop = Math.max(lowest, Math.min(box.scrollTop, next * rowHeight));
       choose(next);
     } else if (props.onUnfold && at >= 0 && /^Arrow(Left|Right)$/.test(event.key)) {
       props.onUnfold(rows[at], event.key === "ArrowRight");
@@ -73,7 +94,22 @@ export function Table<Row extends { name: string }>(props: Props<Row>) {
     event.preventDefault();
   }
 
-  function heading(column: Column<Row>) {
+  function resize(to: number) {
+    nameWidth.value = Math.max(
+      NAME_WIDTH,
+      Math.min(to, (scroller.current?.clientWidth ?? to) - 60),
+    );
+  }
+  const fitNames = () =>
+    resize(
+      24 +
+        widest(
+          inSight.map((row) => row.name),
+          font(12),
+        ),
+    );
+
+  function heading(column: Column<Row>, place: number) {
     const direction = sort.slice(1) === column.key ? sort[0] : undefined;
     const ascend = direction ? direction === "-" : column.ascending;
     return (
@@ -89,7 +125,11 @@ export function Table<Row extends { name: string }>(props: Props<Row>) {
           onClick={() => onSort((ascend ? "+" : "-") + column.key)}
         >
           {column.label}
+          {column.detail && <small>{column.detail}</small>}
         </button>
+        {props.resizable && place === 0 && (
+          <Grip label="Drag to widen the names" onResize={resize} onDblClick={fitNames} />
+        )}
       </th>
     );
   }
@@ -116,8 +156,8 @@ export function Table<Row extends { name: string }>(props: Props<Row>) {
           <tbody
             class={onChoose && "choosable"}
             style={{
-              "--above": `${above * ROW_HEIGHT}px`,
-              "--below": `${(rows.length - above - inSight.length) * ROW_HEIGHT}px`,
+              "--above": `${above * rowHeight}px`,
+              "--below": `${(rows.length - above - inSight.length) * rowHeight}px`,
             }}
           >
             {inSight.map((row, i) => (
@@ -125,7 +165,7 @@ export function Table<Row extends { name: string }>(props: Props<Row>) {
                 key={first + i}
                 aria-rowindex={first + i + 2}
                 aria-current={isChosen?.(row) || undefined}
-                style={{ height: `${ROW_HEIGHT}px` }}
+                style={{ height: `${rowHeight}px` }}
                 onClick={() => choose(first + i)}
               >
                 {visible.map((column) => (
@@ -144,12 +184,17 @@ export function Table<Row extends { name: string }>(props: Props<Row>) {
         {!rows.length && <p class="note empty">{props.empty ?? "Nothing matches this search."}</p>}
       </section>
       <footer>
-        <span class="note">{plural(all.length, "row")}</span>
+        <span class="note">
+          {rows.length < all.length && `${count(rows.length)} of `}
+          {plural(all.length, "row")}
+        </span>
         <span class="key">{props.children}</span>
         <Button
           icon="download"
           label={`Export ${name} as CSV`}
-          onClick={() => exportTable(name, all, columns)}
+          onClick={() =>
+            toCsv ? downloadCsv(name, toCsv(rows)) : exportTable(name, rows, columns)
+          }
         >
           CSV
         </Button>

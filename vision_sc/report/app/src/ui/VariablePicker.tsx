@@ -2,9 +2,10 @@ import { useId, useState } from "preact/hooks";
 import { search } from "../data/search";
 import { byId, KINDS, variables } from "../data/variables";
 import { short } from "./format";
+import { NotScored } from "./NotScored";
 
 const MAX_OFFERED = 40;
-const FIRST = ["obs", "proteins", "signatures", "axes", "genes"];
+const FIRST = ["obs", "proteins", "programs", "signatures", "axes", "genes"];
 const offered = FIRST.flatMap((kind) => variables.filter((v) => v.stored && v.kind === kind));
 
 /** A box that finds any variable by a part of its name. */
@@ -72,7 +73,8 @@ export function VariablePicker(props: { label: string; id: string; onPick(id: st
               <small>{KINDS[variable.kind].one}</small>
             </div>
           ))}
-          {!found.length && <p class="note">Nothing in this report has that name.</p>}
+          {!found.length && <p class="note">Nothing in this report has values under that name.</p>}
+          <NotScored query={query} />
         </div>
       )}
     </div>

@@ -1,6 +1,7 @@
 /** What a table's columns are, how they sort and how they export. */
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, h } from "preact";
 import type { Cell } from "../data/manifest";
+import { Name } from "./controls";
 import { downloadCsv } from "./download";
 import { short } from "./format";
 
@@ -13,8 +14,10 @@ export interface Column<Row> {
   help?: string;
   /** In pixels. A column without one takes the room that is left. */
   width?: number;
-  /** Narrow cells of colour, under a heading that runs upwards. */
-  heat?: boolean;
+  /** Smaller text under the heading. */
+  detail?: string;
+  /** Narrow cells of colour under a heading that runs upwards, or tiles with lines of text. */
+  look?: "heat" | "tile";
   /** Whether the first click on the heading puts the smallest value first. */
   ascending?: boolean;
   show?(row: Row): ComponentChildren;
@@ -23,7 +26,13 @@ export interface Column<Row> {
 
 export const nameColumn = <Row extends { id: string; name: string }>(
   label: string,
-): Column<Row> => ({ key: "name", label, ascending: true, value: (row) => row.name, show: short });
+): Column<Row> => ({
+  key: "name",
+  label,
+  ascending: true,
+  value: (row) => row.name,
+  show: (row) => h(Name, { text: short(row) }),
+});
 
 export function numberColumn<Row>(
   key: keyof Row & string,

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { update, view } from "../state/view";
 import type { Async } from "./hooks";
+import { words } from "./text";
 
 export interface Option {
   key: string;
@@ -87,6 +88,11 @@ export function Button({ icon, label, children, ...rest }: ButtonProps) {
   );
 }
 
+/** A name that breaks after its underscores. */
+export const Name = ({ text }: { text: string }) => (
+  <span class="words">{words(text).flatMap((word, i) => [word, <wbr key={i} />])}</span>
+);
+
 export const Problem = ({ children }: { children: ComponentChildren }) => (
   <p class="problem" role="alert">
     {children}
@@ -105,10 +111,10 @@ export function Await<Value>(props: {
 }
 
 /** Labelled values. */
-export const Pairs = ({ pairs }: { pairs: [string, string][] }) => (
+export const Pairs = ({ pairs }: { pairs: [label: string, value: string, help?: string][] }) => (
   <dl class="pairs">
-    {pairs.map(([label, value]) => (
-      <div key={label}>
+    {pairs.map(([label, value, help]) => (
+      <div key={label} title={help}>
         <dt>{label}</dt>
         <dd>{value}</dd>
       </div>

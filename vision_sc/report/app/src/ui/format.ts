@@ -12,13 +12,19 @@ export const count = format(",");
 export const fixed = orDash(format(".2f"));
 export const percent = orDash(format(".0%"));
 export const number = orDash((value) => format(Math.abs(value) >= 1000 ? ",.0f" : ".3~g")(value));
+
+/** An estimate and its interval, each with two digits of the interval's width. */
+export function estimate(value: number, low: number, high: number): [string, string] {
+  const decimals = Math.max(0, Math.min(6, 1 - Math.floor(Math.log10(high - low || 1))));
+  const write = orDash(format(`.${decimals}f`));
+  return [format(`+.${decimals}f`)(value), `(${write(low)}, ${write(high)})`];
+}
+
 export const probability = orDash((value) =>
   value < 1e-30 ? "<1e-30" : format(value < 0.001 ? ".0e" : ".2~r")(value),
 );
 
 export const plural = (n: number, noun: string) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
-export const clip = (text: string, length: number) =>
-  text.length > length ? `${text.slice(0, length - 1)}…` : text;
 
 /** A cell's value, or the name of its group. */
 export function valueText(variable: Loaded, cell: number): string {

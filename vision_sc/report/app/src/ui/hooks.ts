@@ -25,6 +25,20 @@ export function useAsync<Value>(
   return { value: state.value, error: pending ? undefined : state.error, pending };
 }
 
+/** A ref, and whether the element that it is put on has been in sight. */
+export function useSeen<Target extends HTMLElement>() {
+  const ref = useRef<Target>(null);
+  const [seen, setSeen] = useState(false);
+  useLayoutEffect(() => {
+    const observer = new IntersectionObserver((entries) => {
+      if (entries.some(({ isIntersecting }) => isIntersecting)) setSeen(true);
+    });
+    if (ref.current) observer.observe(ref.current);
+    return () => observer.disconnect();
+  }, []);
+  return [ref, seen] as const;
+}
+
 /** A ref, and the size of the element that it is put on. */
 export function useSize<Target extends HTMLElement>() {
   const ref = useRef<Target>(null);

@@ -1,70 +1,65 @@
-import { useState } from "preact/hooks";
-import { cellNames } from "../data/chunks";
 import { loadGrouping } from "../data/variables";
 import { Groups } from "../map/Legend";
+import { save, saved } from "../state/saved";
 import {
-  against,
+  cellsOf,
+  hold,
+  nameOf,
   reference,
+  rename,
   type Selection,
-  save,
-  saved,
   selection,
+  selectionOf,
   sides,
+  swapSides,
 } from "../state/selection";
-import { update, view } from "../state/view";
-import { Await, asOptions, Button, Problem, Select } from "../ui/controls";
-import { downloadCsv } from "../ui/download";
-import { count, plural } from "../ui/format";
+import { view } from "../state/view";
+import { Await, Button, Problem, Select } from "../ui/controls";
+import { plural } from "../ui/format";
 import { useAsync } from "../ui/hooks";
+import { FindCell } from "./FindCell";
 import { Ranking } from "./Ranking";
+import { Selections } from "./Selections";
 import { GroupBy } from "./shared";
 
-/** Export the saved selections, and the one in hand if it is not among them. */
-async function exportSelections() {
-  const current = selection.value;
-  if (current && !saved.value.some(({ mask }) => mask === current.mask)) save(current.name);
-  const names = await cellNames();
-  const rows = saved.value.flatMap(({ name, mask }) =>
-    names.filter((_, cell) => mask[cell]).map((cell) => [cell, name]),
-  );
-  downloadCsv("selections", [["cell", "selection"], ...rows]);
+const REST = "All other cells";
+
+function useGrouping() {
+  const groupby = view.groupby.value;
+  return useAsync(() => loadGrouping(groupby), [groupby]);
 }
 
-function Saved() {
-  if (!saved.value.length) return null;
+/** The other side of the comparison: all other cells, a saved selection or a group. */
+function Against({ current }: { current: Selection }) {
+  const [groups, against] = [useGrouping().value, reference.value];
+  const others = saved.value.filter(({ id }) => id !== current.id);
+  if (against && !others.some(({ id }) => id === against.id)) others.push(against);
+  const taken = new Set([current, ...others].map(({ name }) => name));
+  const options = [
+    { key: "", label: REST, make: () => null },
+    ...others.map((one) => ({ key: one.id, label: nameOf(one), make: () => one })),
+    ...(groups?.categories ?? []).flatMap((name, group) =>
+      groups && !taken.has(name)
+        ? {
+            key: `group ${group}`,
+            label: name,
+            make: () => selectionOf(name, cellsOf(groups, group)),
+          }
+        : [],
+    ),
+  ];
   return (
-    <fieldset class="toolbar wrap" aria-label="Saved selections">
-      {saved.value.map((one) => (
-        <span key={one.name} class="chip" aria-current={one.mask === selection.value?.mask}>
-          <Button
-            onClick={() => {
-              selection.value = one;
-            }}
-          >
-            {one.name} <small>{count(one.size)}</small>
-          </Button>
-          <Button
-            icon="close"
-            label={`Delete ${one.name}`}
-            onClick={() => {
-              saved.value = saved.value.filter((other) => other !== one);
-            }}
-          />
-        </span>
-      ))}
-      <span class="note">Export these to keep them after the page closes.</span>
-    </fieldset>
+    <Select
+      label="Compare with"
+      options={options}
+      value={against?.id ?? ""}
+      onChange={(chosen) => hold(current, options.find(({ key }) => key === chosen)?.make())}
+    />
   );
 }
-
-const ExportButton = () => (
-  <Button icon="download" label="Export selections as CSV" onClick={exportSelections}>
-    Export
-  </Button>
-);
 
 function Current({ current, sides }: { current: Selection; sides: Uint8Array }) {
-  const others = saved.value.filter(({ mask }) => mask !== current.mask).map(({ name }) => name);
+  const against = reference.value;
   const shared = current.size - sides.reduce((n, side) => n + +(side === 1), 0);
   return (
     <>
@@ -72,39 +67,34 @@ function Current({ current, sides }: { current: Selection; sides: Uint8Array }) 
         class="toolbar"
         onSubmit={(event) => {
           event.preventDefault();
-          save(String(new FormData(event.currentTarget).get("name")).trim() || current.name);
+          save(current);
         }}
       >
         <b class="size">{plural(current.size, "cell")}</b>
         <input
-          key={current}
-          name="name"
           class="search"
           aria-label="Name of the selection"
-          defaultValue={current.name}
+          value={current.name}
+          onInput={(event) => rename(event.currentTarget.value)}
         />
         <button type="submit" class="button primary">
           Save
         </button>
-        <ExportButton />
       </form>
-      <Saved />
       <div class="toolbar">
-        <Select
-          label="Compare with"
-          options={[{ key: "", label: "All other cells" }, ...asOptions(others)]}
-          value={reference.value?.name ?? ""}
-          onChange={(name) => {
-            against.value = name;
-          }}
-        />
-        <span class="note">
-          {shared > 0 && `${plural(shared, "cell")} in both, left out`}
-          {!others.length && "or a selection you saved"}
-        </span>
+        <Against current={current} />
+        <Button label="Swap the two sides" disabled={!against} onClick={swapSides}>
+          ⇄ Swap
+        </Button>
+        {shared > 0 && <span class="note">{plural(shared, "cell")} in both, left out</span>}
       </div>
+      <Selections />
       {sides.includes(1) && sides.includes(2) ? (
-        <Ranking sides={sides} />
+        <Ranking
+          sides={sides}
+          group={nameOf(current)}
+          reference={against ? nameOf(against) : "rest"}
+        />
       ) : (
         <Problem>One side of this comparison has no cells of its own.</Problem>
       )}
@@ -112,45 +102,15 @@ function Current({ current, sides }: { current: Selection; sides: Uint8Array }) 
   );
 }
 
-function FindCell() {
-  const [missing, setMissing] = useState("");
-  return (
-    <form
-      onSubmit={async (event) => {
-        event.preventDefault();
-        const name = String(new FormData(event.currentTarget).get("cell")).trim();
-        const cell = (await cellNames()).indexOf(name);
-        setMissing(cell < 0 ? name : "");
-        if (cell >= 0) update({ cell });
-      }}
-    >
-      <div class="toolbar">
-        <input
-          name="cell"
-          class="search"
-          aria-label="Name of a cell"
-          placeholder="Name of a cell"
-        />
-        <button type="submit" class="button">
-          Find
-        </button>
-      </div>
-      {missing && <Problem>No cell is named {missing}.</Problem>}
-    </form>
-  );
-}
-
 function Start() {
-  const groupby = view.groupby.value;
-  const groups = useAsync(() => loadGrouping(groupby), [groupby]);
   return (
     <div class="start">
       <h2>Select cells to see what sets them apart</h2>
       <p>
         Choose <b>Lasso</b> above the map, or hold Shift, and drag around them. Hold Ctrl or ⌘ as
-        well to add more.
+        well to add more. On a tree, click a branch.
       </p>
-      <Await state={groups}>
+      <Await state={useGrouping()}>
         {(variable) =>
           variable && (
             <>
@@ -163,13 +123,8 @@ function Start() {
           )
         }
       </Await>
-      {saved.value.length > 0 && (
-        <>
-          <h3>Or return to a saved selection</h3>
-          <Saved />
-          <ExportButton />
-        </>
-      )}
+      <h3>Or return to a saved selection</h3>
+      <Selections />
       <h3>For one cell, click it on the map or give its name</h3>
       <FindCell />
     </div>

@@ -3,7 +3,7 @@ import { manifest } from "../data/manifest";
 import { correlations } from "../data/results";
 import { search } from "../data/search";
 import { idOf, KINDS, type Variable } from "../data/variables";
-import { update, updatePanel, view } from "../state/view";
+import { showInPassing, update, updatePanel, view } from "../state/view";
 import { type Column, nameColumn, numberColumn } from "../ui/columns";
 import { asOptions, Button, Problem, Search, Select } from "../ui/controls";
 import { fixed } from "../ui/format";
@@ -44,14 +44,14 @@ export function Components() {
       </div>
       <p class="note">
         What goes with this dimension of the latent space. Click a row to plot one against the
-        other.
+        other, beside the map.
       </p>
       {error && <Problem>{error.message}</Problem>}
       <VariableTable
         name={`Correlations with ${component}`}
         rows={rows}
         columns={COLUMNS}
-        onChoose={(row) => updatePanel({ x: id, y: row.id, color: row.id })}
+        onChoose={(row) => showInPassing({ x: id, y: row.id, color: row.id })}
       />
     </>
   );

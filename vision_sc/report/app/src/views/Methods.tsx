@@ -1,8 +1,10 @@
 import { useEffect, useRef } from "preact/hooks";
 import { countOf, type Kind, manifest, rowsOf } from "../data/manifest";
+import { unused } from "../data/results";
 import { KINDS } from "../data/variables";
 import type { Column } from "../ui/columns";
 import { Button, Pairs } from "../ui/controls";
+import { download } from "../ui/download";
 import { count } from "../ui/format";
 import { Table } from "../ui/Table";
 import { HELP } from "../ui/words";
@@ -19,14 +21,13 @@ const textColumns = (labels: Record<string, string>): Column<Row>[] =>
 
 const PARAMETERS = textColumns({ step: "Step", name: "Parameter", value: "Value" });
 const UNUSED = textColumns({ name: "Signature", reason: "Reason" });
-const [parameters, unused] = [rowsOf<Row>(manifest.parameters), rowsOf<Row>(manifest.unused)];
+const parameters = rowsOf<Row>(manifest.parameters);
 
 const contents: [string, string][] = [
   ["Cells", count(manifest.nCells)],
-  ...(["signatures", "obs", "proteins", "genes"] as Kind[]).map((kind): [string, string] => [
-    KINDS[kind].many,
-    count(countOf(manifest.shelves[kind])),
-  ]),
+  ...(["programs", "signatures", "obs", "proteins", "genes"] as Kind[]).map(
+    (kind): [string, string] => [KINDS[kind].many, count(countOf(manifest.shelves[kind]))],
+  ),
   ["Maps", count(manifest.maps.length)],
 ];
 
@@ -40,6 +41,17 @@ export function Methods({ onClose }: { onClose(): void }) {
         <h2>Methods</h2>
         <Button icon="close" label="Close" onClick={() => dialog.current?.close()} />
       </header>
+      <p class="methods">{manifest.methods}</p>
+      <p>
+        <Button
+          icon="download"
+          label="Export the methods as text"
+          onClick={() => download("methods", "txt", new Blob([manifest.methods, "\n"]))}
+        >
+          Text
+        </Button>
+      </p>
+
       <h3>What this report holds</h3>
       <Pairs pairs={contents} />
       {manifest.leftOut.map((text) => (
@@ -49,28 +61,26 @@ export function Methods({ onClose }: { onClose(): void }) {
 
       <h3>How to read it</h3>
       <p>
-        A <b>signature</b> is a set of genes. A cell’s <b>score</b> is the summed log expression of
-        the signature’s up genes, less that of its down genes, as a z-score against random genes of
-        the same cell. A score of 0 is what random genes would give.
+        A <b>program</b> is a set of genes that rise and fall together over neighbouring cells,
+        found in these data. It has no p-value, since it was chosen for its pattern. A{" "}
+        <b>signature</b> is a set of genes from a library. A cell’s <b>score</b> says how strongly
+        it expresses a set.
       </p>
       <p>
-        <b>C′</b> is 1 minus Geary’s C of the ranks of the values, over each cell’s nearest
-        neighbours. It needs no clusters or labels, and the map on screen plays no part in it.{" "}
-        {HELP.cPrime} {HELP.cramersV}
+        {HELP.concordance} {HELP.cPrime} {HELP.cramersV} All three are measured over each cell’s
+        neighbours, and the map on screen plays no part in them. {HELP.fdr}
       </p>
       <p>
-        {HELP.fdr} Numeric meta-data and proteins are tested by shuffling the cells, and groups by
-        the chi-squared test.
+        {HELP.auroc} A dot in the heat map marks a <b>marker</b>: what is clearly higher in the
+        group, and for a signature, more so than random genes are. Selections get no p-value,
+        because cells that were picked for looking different will always test as different.
       </p>
       <p>
-        {HELP.auroc} A dot in the heat map marks a signature that sets the group apart better than
-        random gene sets do. Selections get no p-value, because cells that were picked for looking
-        different will always test as different.
-      </p>
-      <p>
-        A <b>module</b> is a set of signatures whose scores go together, and so tell one story. The{" "}
-        <b>audit</b> flags a signature whose pattern may have a duller cause, such as sequencing
-        depth or a single gene. {HELP.importance}
+        Hits fold under the program that drives them or, without programs, into <b>modules</b> whose
+        scores go together. The <b>audit</b> flags a hit whose pattern may have a duller cause, such
+        as sequencing depth or a single gene. What a column such as the donor “alone would give” is
+        the C′ that is left after shuffling the scores within its groups: near 0, the column does
+        not explain the pattern. {HELP.importance}
       </p>
 
       <h3>Parameters</h3>
@@ -81,8 +91,6 @@ export function Methods({ onClose }: { onClose(): void }) {
           <Table name="Signatures not scored" rows={unused} columns={UNUSED} />
         </>
       )}
-      <h3>Versions that wrote this report</h3>
-      <Pairs pairs={Object.entries(manifest.versions)} />
 
       <h3>Citation</h3>
       <p>

@@ -12,31 +12,36 @@ import { HELP } from "../ui/words";
 import { Bar } from "./Bar";
 import { VariableTable } from "./shared";
 
-const RANKABLE = (["signatures", "obs", "proteins", "genes"] as Kind[])
+const RANKABLE = (["signatures", "programs", "obs", "proteins", "genes"] as Kind[])
   .filter((kind) => countOf(manifest.shelves[kind]))
   .map((key) => ({ key, label: KINDS[key].many }));
 
-const mean = (side: "inside" | "outside", label: string, help: string): Column<Ranked> =>
-  numberColumn<Ranked>(side, label, number, {
-    key: `mean_${side}`,
-    width: 76,
-    help,
+const mean = (side: "inside" | "outside", key: string, name: string): Column<Ranked> =>
+  numberColumn<Ranked>(side, "Mean in", number, {
+    key,
+    detail: name,
+    width: 88,
+    help: `The mean in ${name}, or the share of its cells`,
     show: (row) => (row.share ? percent : number)(row[side]),
   });
 
-const COLUMNS: Column<Ranked>[] = [
+const columnsFor = (group: string, reference: string): Column<Ranked>[] => [
   nameColumn("Name"),
   numberColumn<Ranked>("auroc", "AUROC", fixed, {
-    width: 120,
+    width: 110,
     help: HELP.auroc,
     show: ({ auroc }) => <Bar signed={2 * auroc - 1} text={fixed(auroc)} />,
   }),
-  mean("inside", "Selected", "The mean in the selection, or the share of its cells"),
-  mean("outside", "Others", "The mean in the cells it is compared with, or their share"),
+  mean("inside", "mean_group", group),
+  mean("outside", "mean_reference", reference),
+  { key: "group", value: () => group },
+  { key: "reference", value: () => reference },
 ];
 
-/** What sets the selection apart. */
-export function Ranking({ sides }: { sides: Uint8Array }) {
+/** What sets the selection, named `group`, apart from its reference. */
+export function Ranking(props: { sides: Uint8Array; group: string; reference: string }) {
+  const { sides, group, reference } = props;
+  const columns = useMemo(() => columnsFor(group, reference), [group, reference]);
   const [kind, setKind] = useState(RANKABLE[0].key);
   const [progress, setProgress] = useState(0);
   const { value, error, pending } = useAsync(
@@ -51,13 +56,19 @@ export function Ranking({ sides }: { sides: Uint8Array }) {
     <>
       <div class="toolbar">
         <Switch label="Rank" options={RANKABLE} value={kind} onChange={(k) => setKind(k as Kind)} />
+      </div>
+      <div class="toolbar">
         <Search label="Search" />
       </div>
       {pending && <progress aria-label="Ranking" value={progress} />}
       {error && <Problem>{error.message}</Problem>}
       {!pending && !error && (
-        <VariableTable name={`${KINDS[kind].many} of the selection`} rows={rows} columns={COLUMNS}>
-          Above 0.5: higher in the selection
+        <VariableTable
+          name={`${KINDS[kind].many}: ${group} vs ${reference}`}
+          rows={rows}
+          columns={columns}
+        >
+          Above 0.5: higher in {group} than in {reference}
         </VariableTable>
       )}
     </>

@@ -1,50 +1,59 @@
 import { group } from "d3-array";
-import { useCallback, useMemo, useState } from "preact/hooks";
+import { useCallback, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { manifest, type TestedKind } from "../data/manifest";
-import { differential, type Result, SIGNIFICANT, strength } from "../data/results";
+import { differential, familyOf, type Result, strength } from "../data/results";
 import { search } from "../data/search";
 import { KINDS } from "../data/variables";
-import { results, update, view } from "../state/view";
+import { chooseGraph, results, subject, update, view } from "../state/view";
 import { type Column, exported, nameColumn, numberColumn } from "../ui/columns";
-import { Problem, Search, Select } from "../ui/controls";
-import { fixed, known, probability, short } from "../ui/format";
+import { Name, Problem, Search, Select } from "../ui/controls";
+import { fixed, known, plural, probability, short } from "../ui/format";
 import { useAsync } from "../ui/hooks";
+import { NotScored } from "../ui/NotScored";
 import { HELP } from "../ui/words";
 import { HeatKey, heatColumns } from "./heat";
-import { GroupBy, VariableTable } from "./shared";
+import { GroupBy, Opposite, VariableTable } from "./shared";
 
-/** A row on screen. The first of a module knows how many others it stands for. */
+/** A row on screen. The first of a program or module knows how many others it stands for. */
 type Row = Result & { others?: number; nested?: boolean };
 
-/** Put each module where its first member is, with the others below it if it is open. */
-function foldModules(rows: Row[], open: Set<string>): Row[] {
-  const modules = group(rows, (row) => row.module ?? row);
-  return [...modules.values()].flatMap(([first, ...others]) => [
+/** Put each program or module where its first member is, with the others below if it is open. */
+function foldFamilies(rows: Row[], open: Set<string | null>): Row[] {
+  const families = group(rows, (row) => familyOf(row) ?? row);
+  return [...families.values()].flatMap(([first, ...others]) => [
     { ...first, others: others.length },
-    ...(open.has(first.module ?? "") ? others.map((row) => ({ ...row, nested: true })) : []),
+    ...(open.has(familyOf(first)) ? others.map((row) => ({ ...row, nested: true })) : []),
   ]);
 }
 
-function testColumns(kind: TestedKind, rows: Row[]): Column<Row>[] {
+function testColumns(rows: Row[]): Column<Row>[] {
   if (!rows.some((row) => "fdr" in row)) return [];
   const mixed = rows.some((row) => known(row.cramers_v));
+  const concordance = numberColumn<Row>("concordance", "Concord.", fixed, {
+    width: 72,
+    help: HELP.concordance,
+  });
+  const pattern = numberColumn<Row>("c_prime", mixed ? "C′ or V" : "C′", fixed, {
+    width: mixed ? 60 : 42,
+    help: mixed ? `${HELP.cPrime} ${HELP.cramersV}` : HELP.cPrime,
+    show: (row) => fixed(strength(row)),
+    sortBy: strength,
+  });
+  const has = (key: keyof Row) => rows.some((row) => row[key] != null);
   const columns: Column<Row>[] = [
-    numberColumn<Row>("c_prime", mixed ? "C′ or V" : "C′", fixed, {
-      width: mixed ? 60 : 42,
-      help: mixed ? `${HELP.cPrime} ${HELP.cramersV}` : HELP.cPrime,
-      show: (row) => fixed(strength(row)),
-      sortBy: strength,
-    }),
-    ...exported<Row>(...(kind === "obs" ? (["cramers_v", "reason"] as const) : []), "pval"),
+    ...(has("concordance") ? [concordance, ...exported<Row>("c_prime")] : [pattern]),
+    ...exported<Row>(...(["cramers_v", "pval"] as const).filter(has)),
     numberColumn<Row>("fdr", "FDR", probability, {
-      width: 64,
+      width: 58,
       help: HELP.fdr,
       ascending: true,
-      show: ({ fdr }) => (
-        <span class={known(fdr) && fdr < SIGNIFICANT ? "hit" : "miss"}>{probability(fdr)}</span>
-      ),
+      show: ({ fdr, hit }) => <span class={hit ? "hit" : "miss"}>{probability(fdr)}</span>,
     }),
-    ...(kind === "signatures" ? exported<Row>("zscore", "n_genes", "module") : []),
+    ...exported<Row>(
+      ...(["hit", "zscore", "n_genes", "program", "module", "opposite", "reason"] as const).filter(
+        has,
+      ),
+    ),
   ];
   const flags: Column<Row> = {
     key: "flags",
@@ -66,35 +75,44 @@ function testColumns(kind: TestedKind, rows: Row[]): Column<Row>[] {
 export function Results({ kind }: { kind: TestedKind }) {
   const all = results.value[kind];
   const [query, groupby] = [view.query.value, view.groupby.value];
-  const [open, setOpen] = useState(new Set([all[0]?.module ?? ""].filter(Boolean)));
-  const hasModules = all.some((row) => row.module);
-  const folded = hasModules && view.fold.value && !query.trim();
+  const [open, setOpen] = useState(new Set<string | null>());
+  const family = all.some((row) => row.program) ? "program" : "module";
+  const foldable = all.some(familyOf);
+  // Sorted or searched, every row stands for itself: folding would bury what was asked for.
+  const folded = foldable && view.fold.value && !query.trim() && !view.sort.value;
   const heat = useAsync(() => differential(groupby, kind), [groupby, kind]);
 
-  function unfold({ module }: Row, wanted: boolean) {
-    if (!module) return;
+  function unfold(row: Row, wanted: boolean) {
     const next = new Set(open);
-    next[wanted ? "add" : "delete"](module);
+    next[wanted ? "add" : "delete"](familyOf(row));
     setOpen(next);
   }
+  const chosen = all.find(({ id }) => id === subject.value?.id);
+  useLayoutEffect(() => {
+    const lead =
+      chosen && familyOf(chosen) && all.find((row) => familyOf(row) === familyOf(chosen));
+    if (lead && lead !== chosen) unfold(chosen, true);
+  }, [chosen]);
+
   function nameCell(row: Row) {
-    const isOpen = open.has(row.module ?? "");
+    const isOpen = open.has(familyOf(row));
     return (
       <span class={row.nested ? "name nested" : "name"}>
-        <span>{short(row)}</span>
+        <Name text={short(row)} />
+        {folded && row.opposite && <Opposite of={family} />}
         {!!row.others && (
           <button
             type="button"
             class="fold"
             tabIndex={-1}
             aria-expanded={isOpen}
-            title={`${isOpen ? "Hide" : "Show"} the ${row.others} other signatures of this module`}
+            title={`${isOpen ? "Hide" : "Show"} the ${row.others} other signatures of the ${family} ${familyOf(row)}`}
             onClick={(event) => {
               event.stopPropagation();
               unfold(row, !isOpen);
             }}
           >
-            {isOpen ? "▾" : "▸"} {row.others} more
+            {isOpen ? "▾" : "▸"} {row.others}
           </button>
         )}
       </span>
@@ -105,52 +123,61 @@ export function Results({ kind }: { kind: TestedKind }) {
   const columns = useMemo(
     () => [
       { ...nameColumn<Row>(KINDS[kind].one), show: nameCell },
-      ...testColumns(kind, all),
-      ...(heat.value ? heatColumns<Row>(heat.value) : []),
+      ...testColumns(all),
+      ...(heat.value ? heatColumns<Row>(heat.value, kind) : []),
     ],
-    [all, heat.value, open],
+    [all, heat.value, open, folded],
   );
-  const arrange = useCallback((sorted: Row[]) => foldModules(sorted, open), [open]);
+  const arrange = useCallback((sorted: Row[]) => foldFamilies(sorted, open), [open]);
 
   return (
     <>
       <div class="toolbar">
         <Search label={`Search ${KINDS[kind].many.toLowerCase()}`} />
-        {hasModules && (
-          <label class="field" title="A module is a set of signatures whose scores go together">
+        {foldable && (
+          <label class="field" title="Show one row for the signatures that tell one story">
             <input
               type="checkbox"
-              checked={view.fold.value}
-              onChange={(event) => update({ fold: event.currentTarget.checked })}
+              checked={folded}
+              onChange={(event) =>
+                update({ fold: event.currentTarget.checked, sort: "", query: "" })
+              }
             />
-            Fold modules
+            Fold by {family}
           </label>
         )}
       </div>
       <div class="toolbar">
         <GroupBy />
-        {manifest.graphs.length === 1 && (
-          <span class="note">C′ near 1: similar cells have similar values</span>
+        {manifest.graphs.length === 1 && all.some((row) => "hit" in row) && (
+          <span class="note">
+            {plural(all.filter(({ hit }) => hit).length, "hit")}, listed first
+          </span>
         )}
         {manifest.graphs.length > 1 && (
           <Select
             label="Tested on"
             options={manifest.graphs}
             value={view.graph.value}
-            onChange={(graph) => update({ graph })}
+            onChange={chooseGraph}
           />
         )}
       </div>
       {heat.error && <Problem>{heat.error.message}</Problem>}
-      <VariableTable
-        name={KINDS[kind].many}
-        rows={rows}
-        columns={columns}
-        arrange={folded ? arrange : undefined}
-        onUnfold={folded ? unfold : undefined}
-      >
-        {heat.value && <HeatKey withV={kind === "obs"} />}
-      </VariableTable>
+      {kind === "signatures" && <NotScored query={query} />}
+      {heat.pending && heat.value === undefined ? (
+        <p class="note loading">Loading…</p>
+      ) : (
+        <VariableTable
+          name={KINDS[kind].many}
+          rows={rows}
+          columns={columns}
+          arrange={folded ? arrange : undefined}
+          onUnfold={folded ? unfold : undefined}
+        >
+          {heat.value && <HeatKey withV={kind === "obs"} />}
+        </VariableTable>
+      )}
     </>
   );
 }

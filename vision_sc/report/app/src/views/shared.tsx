@@ -1,7 +1,7 @@
 /** Parts that several views have. */
 import type { ComponentProps } from "preact";
 import { groupings } from "../data/variables";
-import { shown, update, updatePanel, view } from "../state/view";
+import { subject, update, updatePanel, view } from "../state/view";
 import { asOptions, Select } from "../ui/controls";
 import { Table } from "../ui/Table";
 
@@ -9,9 +9,10 @@ import { Table } from "../ui/Table";
 export function VariableTable<Row extends { id: string; name: string }>(
   props: ComponentProps<typeof Table<Row>>,
 ) {
-  const current = shown.value?.id;
+  const current = subject.value?.id;
   return (
     <Table
+      resizable
       sort={view.sort.value}
       onSort={(sort) => update({ sort })}
       isChosen={({ id }) => id === current}
@@ -20,6 +21,12 @@ export function VariableTable<Row extends { id: string; name: string }>(
     />
   );
 }
+
+export const Opposite = ({ of }: { of: string }) => (
+  <span class="opposite" title={`Opposite: its score is high where that of its ${of} is low`}>
+    opposite
+  </span>
+);
 
 export const GroupBy = () =>
   groupings.length ? (

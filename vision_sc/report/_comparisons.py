@@ -1,0 +1,56 @@
+"""The comparisons between conditions, laid out for ``app/src/data/comparisons.ts``."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from .. import get
+from ._chunks import Chunks, Json, deflated
+from ._shared import Shared
+
+_CONTRAST = ["group", "condition"]
+
+
+def tables(shared: Shared) -> list[dict[str, pd.DataFrame]]:
+    """Return each comparison whose obs columns are all shared, as a table for each kind."""
+    found = []
+    for row in shared.results.query("analysis == 'compare'").itertuples():
+        if set(row.obs_columns) <= set(shared.obs):
+            table = get.compare(shared.adata, row.key)
+            table["hit"] = table["fdr"] < 0.05
+            table.attrs = dict(
+                zip(["condition", "sample", "within"], [*row.obs_columns, None], strict=False)
+            )
+            table.attrs |= {"reference": row.reference, "covariates": [], "slope": False}
+            found.append({"signatures": table})
+    return found
+
+
+def store(shared: Shared, chunks: Chunks) -> list[Json]:
+    """Store each comparison's numbers, as variables × contrasts × measures for each kind."""
+    return [_store(by_kind, shared, chunks) for by_kind in tables(shared)]
+
+
+def _store(by_kind: dict[str, pd.DataFrame], shared: Shared, chunks: Chunks) -> Json:
+    whole = pd.concat(by_kind.values())
+    contrasts = pd.MultiIndex.from_frame(whole[_CONTRAST].drop_duplicates())
+    reasons = pd.Index(whole["reason"].unique())
+    measures = [*whole.select_dtypes(["number", "bool"]).columns, "reason"]
+    stored = {}
+    for kind, table in by_kind.items():
+        names = shared.names(kind)
+        rows = table[table["name"].isin(names)]
+        rows = rows.assign(reason=reasons.get_indexer(rows["reason"]))
+        numbers = np.full((len(names), len(contrasts), len(measures)), np.nan, np.float32)
+        contrast = contrasts.get_indexer(pd.MultiIndex.from_frame(rows[_CONTRAST]))
+        numbers[names.get_indexer(rows["name"]), contrast] = rows.reindex(columns=measures)
+        stored[kind] = chunks.add(deflated(numbers.tobytes()))
+    design = next(iter(by_kind.values())).attrs
+    fields = ("condition", "reference", "sample", "within", "covariates", "slope")
+    return {field: design[field] for field in fields} | {
+        "chunks": stored,
+        "contrasts": contrasts.to_frame().to_dict("records"),
+        "measures": measures,
+        "reasons": list(reasons),
+    }
