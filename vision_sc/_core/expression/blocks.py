@@ -23,6 +23,16 @@ class CellBlock(NamedTuple):
     genes: NDArray[np.int32]
     values: NDArray[np.float32]
 
+    @property
+    def n_cells(self) -> int:
+        return len(self.indptr) - 1
+
+    def cells(self, span: slice) -> CellBlock:
+        """Return some consecutive cells, without copying their values."""
+        indptr = self.indptr[span.start : span.stop + 1]
+        entries = slice(indptr[0], indptr[-1])
+        return CellBlock(indptr - indptr[0], self.genes[entries], self.values[entries])
+
     def totals(self) -> NDArray[np.float64]:
         """Return each cell's sum."""
         sums, filled = np.zeros(len(self.indptr) - 1), np.diff(self.indptr) > 0
