@@ -56,7 +56,7 @@ class _Windows:
 
     def __call__(self, which: slice) -> NDArray[np.float32]:
         source, bounds = self.source, self.sets[which].bounds
-        stops = np.argsort(bounds.ravel(), kind="stable")
+        stops = np.argsort(bounds.ravel(), kind="stable").astype(np.int64)
         sets = self.sets.genes, self.weights, bounds, self.terms[which], stops
         out = np.empty((len(bounds), source.matrix.n_cells), np.float32)
         for span, tile in source.matrix:
