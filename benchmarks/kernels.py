@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from vision_sc._core.graph import neighbors
 from vision_sc._core.graph.folded import FoldedGraph
-from vision_sc._core.scoring import scores
+from vision_sc._core.scoring.scorer import Scorer
+from vision_sc._core.scoring.windows import WindowScorer
 from vision_sc._core.stats import ranks
 from vision_sc._core.stats.null import NullDesign
 from vision_sc._inputs import _matrix, _scores
@@ -39,11 +40,14 @@ def kernels(adata, library):
     n, rng, points = adata.n_obs, np.random.default_rng(0), adata.obsm["X_pca"]
     weights = adata.obsp["vision_neighbors_connectivities"]
     expression = _matrix.choose(adata, layer=None, use_raw=None, transform="auto")
-    matrix, graph = expression.matrix, FoldedGraph.of(weights)
+    scorer = Scorer.fit(expression.blocks)
+    windows = WindowScorer.build(scorer, expression.blocks)
+    matrix, graph = windows.matrix, FoldedGraph.of(weights)
     design = NullDesign.around(_scores.library(adata).sets, 3000)
     sets = design.draw(np.flatnonzero(matrix.cells_per_gene >= n / 1000), rng)
     blocks = _parallel.spans(8 * ranks.WIDTH, ranks.WIDTH)
-    values = [scores.score_block(matrix, sets, which) for which in blocks]
+    score = windows.for_sets(sets)
+    values = [score(which) for which in blocks]
     packed = [ranks.pack(ranks.rank_rows(v.copy()), graph.position, n) for v in values]
     n_values, n_pairs = 8 * ranks.WIDTH * n, (weights + weights.T).nnz / 2
     read = sum(
@@ -63,12 +67,17 @@ def kernels(adata, library):
         8 * weights.nnz + 7 * n_pairs,
         best(lambda: FoldedGraph.of(weights)),
     )
-    yield "Gene-major copy", "bytes", 14 * adata.X.nnz, best(lambda: expression.matrix)
+    yield (
+        "Gene-major copy",
+        "bytes",
+        14 * adata.X.nnz,
+        best(lambda: WindowScorer.build(scorer, expression.blocks)),
+    )
     yield (
         "Scores",
         "bytes",
         6 * read + 4 * n_values,
-        best(lambda: [scores.score_block(matrix, sets, w) for w in blocks]),
+        best(lambda: [score(w) for w in blocks]),
     )
     yield (
         "Ranks of random signatures",

@@ -2,156 +2,166 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._types._library import ABSENT, CONTRADICTED, MEMBER, REPEATED, UNDETECTED, Library
-from .._types._signature import Signature
+from .._core.scoring.methods import METHODS
+from .._core.scoring.scorer import Scorer
+from .._types._library import ABSENT, CONTRADICTED, EXCLUDED, MEMBER, REPEATED, UNDETECTED, Library
+from .._types._signature import Signature, merge_members, settle_doubtful
 from .._utils import _arrays
-from .._utils._errors import InputError, not_found, some, warn
+from .._utils._errors import InputError, some, warn
 from .._utils._settings import logger
+from ._gene_names import excluded, locate, names_in, symbol_column
 from ._matrix import Expression
-
-_ENSEMBL = re.compile(r"(ENS[A-Z]*\d{6,})(\.\d+)?", re.IGNORECASE)
-_NAME_COLUMNS = re.compile(r"(gene|feature|hgnc|mgi|external.gene)?.?(symbol|name|id)s?|genes?")
+from ._orthologs import translate
 
 
 def match(
     signatures: Mapping[str, Signature],
     expression: Expression,
     *,
+    method: str,
+    weighted: bool,
+    max_rank: int | None,
+    exclude: Sequence[str],
+    orthologs: Mapping[str, Sequence[str]] | None,
     gene_symbols: str | None,
     min_genes: int,
-    min_detected: float,
+    min_detected: float | None,
 ) -> Library:
-    """Match every listed gene to the matrix, and log one summary."""
-    halves = [half for one in signatures.values() for half in (one.up, one.down)]
-    lengths = np.array([len(half) for half in halves], np.int64)
-    gene, vocabulary = pd.factorize(np.array(list(chain.from_iterable(halves)), dtype=object))
-    sign = np.repeat(np.tile(np.array([1, -1], np.int8), len(signatures)), lengths)
-    indptr = np.cumsum([0, *lengths.reshape(-1, 2).sum(axis=1)])
+    """Match every listed gene to the matrix, set up the method, and log one summary."""
+    listed = _Listed.of(signatures)
+    others = [*(orthologs or ()), *chain.from_iterable((orthologs or {}).values())]
+    gene_symbols = symbol_column(expression, [*listed.vocabulary, *others], gene_symbols)
 
-    gene_symbols = symbol_column(expression, vocabulary, gene_symbols)
+    def in_matrix(genes: Sequence[str]) -> list[list[str]]:
+        return translate(genes, orthologs, expression, gene_symbols)
+
+    def are_genes(genes: list[str]) -> NDArray[np.bool_]:
+        by_name = locate(expression, genes, gene_symbols) >= 0
+        return np.asarray(by_name | np.array(list(map(bool, in_matrix(genes)))))
+
+    settled = settle_doubtful(signatures, are_genes)
+    if any(settled[name] is not one for name, one in signatures.items()):
+        signatures, listed = settled, _Listed.of(settled)
+    wanted, translated = listed.vocabulary, np.zeros(len(listed.vocabulary), bool)
+    if orthologs:
+        found = in_matrix(list(wanted))
+        names = [theirs or [own] for own, theirs in zip(wanted, found, strict=True)]
+        counts = np.array(list(map(len, names)), np.int64)
+        listed, translated = listed.repeated(counts), np.repeat(list(map(bool, found)), counts)
+        wanted = _arrays.strings(chain.from_iterable(names))
+
     labels = expression.labels(gene_symbols)
-    if locate(expression, vocabulary, gene_symbols).max(initial=-1) < 0:
+    if locate(expression, wanted, gene_symbols).max(initial=-1) < 0:
         raise InputError(
             f"No gene of the signatures is in {expression.name}. The signatures list "
-            f"{some(vocabulary)}; the matrix has {some(labels)}. Name the var column that holds "
-            "the same kind of ID with gene_symbols=, or convert the signatures."
+            f"{some(wanted)}; the matrix has {some(labels)}. Name the var column that holds "
+            "the same kind of ID with gene_symbols=, or translate the genes with orthologs=."
         )
-    detected = expression.matrix.cells_per_gene
-    column = locate(expression, vocabulary, gene_symbols, detected)
-    usable = usable_genes(expression, min_detected)
-    status = _statuses(indptr, column[gene], sign, usable)
+    left_out = excluded(expression, exclude)
+    min_detected = METHODS[method].min_detected if min_detected is None else min_detected
+    column = locate(expression, wanted, gene_symbols, expression.survey.cells_per_gene)
+    usable = usable_genes(expression, min_detected, exclude)
+    of_column = np.select([left_out, ~usable], [EXCLUDED, UNDETECTED], MEMBER)
+    scorer = Scorer.fit(expression.blocks, method, max_rank, expression.survey)
 
     library = Library(
         names=_arrays.strings(signatures),
         descriptions=_arrays.strings(one.description for one in signatures.values()),
         sources=_arrays.strings(one.source for one in signatures.values()),
         used=np.ones(len(signatures), bool),
-        indptr=indptr,
-        gene=gene.astype(np.int32),
-        sign=sign,
-        status=status,
-        vocabulary=vocabulary,
+        **listed._asdict(),
+        status=_statuses(listed, column[listed.gene], of_column),
         column=column,
         var_names=np.where(column < 0, "", expression.var_names[column]),
         symbols=np.where(column < 0, "", labels.to_numpy()[column]),
+        translated=translated,
         gene_symbols=gene_symbols,
         min_genes=min_genes,
         min_detected=min_detected,
+        exclude=_arrays.strings(exclude),
+        weighted=bool(weighted),
+        method=method,
+        max_rank=scorer.max_rank,
+        n_genes=scorer.n_genes,
+        gene_moments=np.ravel([] if scorer.gene_moments is None else scorer.gene_moments),
     )
     library.used = library.count() >= min_genes
     _report(library, expression)
+    if orthologs and not translated.any():
+        warn(
+            f"No gene of the signatures has an ortholog in {expression.name}. The table lists "
+            f"{some(others)}, and the signatures {some(wanted)}. Check the species and the IDs."
+        )
     return library
 
 
-def usable_genes(expression: Expression, min_detected: float) -> NDArray[np.bool_]:
-    """Tell which genes may be members of a signature, real or random."""
-    matrix = expression.matrix
-    return np.asarray(matrix.cells_per_gene >= min_detected * matrix.n_cells - 1e-9)
+def usable_genes(
+    expression: Expression, min_detected: float, exclude: Iterable[str] = ()
+) -> NDArray[np.bool_]:
+    """Tell which genes may be members of a signature, of a random set or of a program."""
+    detected = expression.survey.cells_per_gene >= min_detected * expression.adata.n_obs - 1e-9
+    return np.asarray(detected & ~excluded(expression, exclude))
 
 
-def symbol_column(expression: Expression, wanted: NDArray[np.object_], given: str | None) -> str:
-    """Return the var column that names the `wanted` genes best, or "" if var_names do."""
-    var = expression.var
-    if given is not None:
-        if given not in var.columns:
-            raise not_found(f"var column in {expression.name}", given, var.columns)
-        return given
-    folded = set(_fold(wanted))
+class _Listed(NamedTuple):
+    """The genes that signatures list, in the fields of :class:`Library`."""
 
-    def n_found(names: Iterable[object]) -> int:
-        return len(folded.intersection(_fold(names)))
+    indptr: NDArray[np.int64]
+    gene: NDArray[np.int32]
+    sign: NDArray[np.int8]
+    weight: NDArray[np.float64]
+    vocabulary: NDArray[np.object_]
 
-    texts = var.select_dtypes(exclude=["number", "bool"]).columns
-    if texts.empty:
-        return ""
-    by_index = n_found(var.index)
-    are_ids = not by_index or sum(bool(_ENSEMBL.fullmatch(str(g))) for g in var.index[:200]) > 100
-    counts = {
-        column: n_found(var[column].dropna())
-        for column in texts
-        if are_ids or _NAME_COLUMNS.fullmatch(str(column).lower())
-    }
-    best = max(counts, key=counts.__getitem__, default="")
-    return str(best) if counts.get(best, 0) >= max(by_index, 1) else ""
+    @classmethod
+    def of(cls, signatures: Mapping[str, Signature]) -> _Listed:
+        halves = [half for one in signatures.values() for half in (one.up, one.down)]
+        lengths = np.array([len(half) for half in halves], np.int64)
+        gene, vocabulary = pd.factorize(np.array(list(chain.from_iterable(halves)), dtype=object))
+        sign = np.repeat(np.tile(np.array([1, -1], np.int8), len(signatures)), lengths)
+        indptr = np.cumsum([0, *lengths.reshape(-1, 2).sum(axis=1)])
+        weight = np.ones(len(gene) if any(one.weights for one in signatures.values()) else 0)
+        for start, one in zip(indptr, signatures.values(), strict=False):
+            weight[start : start + len(one.weights)] = one.weights
+        return cls(indptr, gene.astype(np.int32), sign, weight, vocabulary)
 
-
-def locate(
-    expression: Expression,
-    wanted: Iterable[str],
-    gene_symbols: str,
-    detected: NDArray[np.integer] | None = None,
-) -> NDArray[np.int32]:
-    """Return the matrix column of each gene, or -1.
-
-    Exact matches come first, then matches that ignore case and Ensembl versions. Among genes of
-    the same name, the one `detected` in most cells wins.
-    """
-    order = (
-        np.arange(len(expression.var)) if detected is None else np.argsort(-detected, kind="stable")
-    )
-    order = order[::-1]  # later entries of a dict replace earlier ones
-    names, columns = expression.var_names[order].tolist(), order.tolist()
-    if gene_symbols:
-        names, columns = names + expression.labels(gene_symbols)[order].tolist(), columns * 2
-    exact, listed = dict(zip(names, columns, strict=True)), np.array(list(wanted), dtype=object)
-    found = np.array([exact.get(gene, -1) for gene in listed], np.int32)
-    if (found < 0).any():
-        folded = dict(zip(_fold(names), columns, strict=True))
-        found[found < 0] = [folded.get(gene, -1) for gene in _fold(listed[found < 0])]
-    return found
-
-
-def _fold(names: Iterable[object]) -> list[str]:
-    """Return names in upper case, and without their Ensembl version."""
-    upper = [str(name).strip().upper() for name in names]
-    return [
-        m[1] if name[:3] == "ENS" and (m := _ENSEMBL.fullmatch(name)) else name for name in upper
-    ]
+    def repeated(self, counts: NDArray[np.int64]) -> _Listed:
+        """Let each gene of the vocabulary stand so many times, there and in every signature."""
+        times = counts[self.gene]
+        bounds, entry = np.concatenate([[0], np.cumsum(times)]), np.repeat(range(len(times)), times)
+        gene = (
+            (np.cumsum(counts) - counts)[self.gene[entry]] + np.arange(len(entry)) - bounds[entry]
+        )
+        weight = self.weight[entry] if len(self.weight) else self.weight
+        entries = gene.astype(np.int32), self.sign[entry], weight
+        return _Listed(bounds[self.indptr], *entries, np.repeat(self.vocabulary, counts))
 
 
 def _statuses(
-    indptr: NDArray[np.int64],
-    column: NDArray[np.int32],
-    sign: NDArray[np.int8],
-    usable: NDArray[np.bool_],
+    listed: _Listed, column: NDArray[np.int32], of_column: NDArray[np.int64]
 ) -> NDArray[np.int8]:
-    status = np.select([column < 0, ~usable[column]], [ABSENT, UNDETECTED]).astype(np.int8)
-    # Two spellings may have met in one gene.
+    """Say what becomes of each entry, given its matrix column and what holds for each column."""
+    status = np.where(column < 0, ABSENT, of_column[column]).astype(np.int8)
+    # Two spellings, or two genes with one ortholog, may have met in one gene.
     entries = np.flatnonzero(status == MEMBER)
-    owner = np.searchsorted(indptr, entries, "right")
-    pair, distinct = pd.factorize(owner * len(usable) + column[entries])
-    if len(distinct) < len(entries):
-        status[entries[pd.Index(pair).duplicated()]] = REPEATED
-        opposed = np.abs(np.bincount(pair, sign[entries])) < np.bincount(pair)
-        status[entries[opposed[pair]]] = CONTRADICTED
+    pairs = np.searchsorted(listed.indptr, entries, "right") * len(of_column) + column[entries]
+    met = pd.Index(pairs).duplicated(keep=False)
+    entries, pairs = entries[met], pairs[met]
+    weights = listed.sign[entries] * (listed.weight[entries] if len(listed.weight) else 1.0)
+    members = list(zip(pairs.tolist(), weights.tolist(), strict=True))
+    kept, both_ways = merge_members(members)
+    status[entries] = np.where(np.isin(pairs, both_ways), CONTRADICTED, REPEATED)
+    for entry, (pair, weight) in zip(entries, members, strict=True):
+        if kept.get(pair) == weight:
+            status[entry] = MEMBER
+            del kept[pair]
     return status
 
 
@@ -161,10 +171,15 @@ def _report(library: Library, expression: Expression) -> None:
     summary = f"{share:.0%} of the listed genes are in {expression.name}"
     if library.gene_symbols:
         summary += f", by var[{library.gene_symbols!r}]"
-    spelled = (library.vocabulary != library.symbols) & (library.vocabulary != library.var_names)
-    if n_loose := int((found & spelled).sum()):
-        summary += f" ({n_loose:,} genes match only if case or version is ignored)"
+    names = names_in(expression, library.gene_symbols).to_numpy()[library.column]
+    spelled = (library.vocabulary != names) & (library.vocabulary != library.var_names)
+    if n_loose := int((found & spelled & ~library.translated).sum()):
+        summary += f" ({n_loose:,} genes match only if case, punctuation or version is ignored)"
+    if n_translated := int(library.translated.sum()):
+        summary += f" ({n_translated:,} genes match as orthologs)"
     summary += "."
+    if n_excluded := len(np.unique(library.gene[library.status == EXCLUDED])):
+        summary += f" exclude= leaves out {n_excluded:,} of them."
     advice = _cut_matrix_advice(expression) if share < 0.5 else ""
     if not library.used.any():
         raise InputError(

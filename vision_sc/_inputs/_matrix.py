@@ -21,6 +21,7 @@ from .._core.expression import sources
 from .._core.expression.blocks import Blocks, CellBlock
 from .._core.expression.gene_major import GeneMajor
 from .._core.expression.kinds import LARGEST_LOG, kind_of
+from .._core.expression.survey import Survey, survey
 from .._core.expression.tiles import MAX_TILE, TileFile
 from .._store import _fingerprints
 from .._store._records import Record
@@ -130,15 +131,21 @@ class Expression:
         _ = self.depth  # settled before the threads ask for it
         return Blocks(lambda s: self._transformed(self._stored_rows(s)), self._spans, len(self.var))
 
+    @cached_property
+    def survey(self) -> Survey:
+        """Each gene's detection, mean and variance. The steps of one call share the pass."""
+        key = "survey", self.layer, self.use_raw, self.transform, self.depth
+        return _call_cache.once(self.adata, key, lambda: survey(self.blocks))
+
     @property
     def matrix(self) -> GeneMajor:
         """The log-normalised matrix, gene by gene. The steps of one call share it."""
         key = "matrix", self.layer, self.use_raw, self.transform, self.depth
-        return _call_cache.once(self.adata, key, self._gene_major)
+        return _call_cache.once(self.adata, key, lambda: self.gene_major(self.blocks))
 
     def genes(self, columns: NDArray[np.integer]) -> NDArray[np.float32]:
         """Return a few genes as a genes × cells array, without keeping the others."""
-        return self._gene_major(only=columns).genes(columns)
+        return GeneMajor.build(self.blocks, only=columns).genes(columns)
 
     def labels(self, gene_symbols: str) -> pd.Index:
         """Return each gene's symbol, or its var_name where it has none."""
@@ -166,11 +173,12 @@ class Expression:
             (~self.var.index.isin(genes))[self._sample.indices].sum() / max(1, self._sample.nnz)
         )
 
-    def _gene_major(self, only: NDArray[np.integer] | None = None) -> GeneMajor:
+    def gene_major(self, blocks: Blocks) -> GeneMajor:
+        """Copy this matrix's blocks, or a transform of them, to memory or else to a file."""
         file = None
-        if only is None and 6 * self._genes_per_cell * self.adata.n_obs > self._budget:
+        if 6 * self._genes_per_cell * self.adata.n_obs > self._budget:
             file = TileFile(stay_mapped=self._in_memory and settings.max_memory is None)
-        return GeneMajor.build(self.blocks, file=file, only=only)
+        return GeneMajor.build(blocks, file=file)
 
     def _transformed(self, rows: CellBlock) -> CellBlock:
         if self.transform == "none":

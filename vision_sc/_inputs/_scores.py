@@ -6,14 +6,14 @@ import numpy as np
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from .._core.scoring.scores import score_block
+from .._core.expression.blocks import CellBlock
 from .._core.stats import scan
 from .._store import _fingerprints, _records
 from .._store._keys import SCORES
 from .._store._records import Record
 from .._store._registry import SIGNATURES
 from .._types._library import Library
-from .._utils import _arrays, _call_cache, _parallel
+from .._utils import _arrays, _call_cache
 from .._utils._errors import NotFoundError, StaleError
 from . import _matrix
 from ._matrix import Expression
@@ -112,9 +112,9 @@ def _among(hashes: NDArray[np.uint64], known: NDArray[np.uint64]) -> bool:
 
 
 def _gives(expression: Expression, scores: Scores) -> bool:
-    matrix, sets = expression.matrix, scores.library.sets
+    of_block = scores.library.scorer.for_sets(scores.library.sets)
 
-    def agree(which: slice) -> bool:
-        return np.allclose(score_block(matrix, sets, which), scores.rows(which), 1e-4, 1e-4)
+    def agree(cells: slice, block: CellBlock) -> bool:
+        return np.allclose(of_block(block), scores.values[cells], 1e-4, 1e-4)
 
-    return all(_parallel.run(agree, _parallel.spans(len(sets), 16), "Checking the scores"))
+    return all(expression.blocks.map(agree, "Checking the scores"))

@@ -52,6 +52,7 @@ def _record(adata: AnnData, section: str, old: dict[str, Any]) -> dict[str, Any]
             old["in_doubt"] = graph is not None and _graph(graph.tocsr()) != sample
     elif section == "signatures":
         del old["identity"]
+        old |= _unweighted_z_scores(adata, old)
         part, known = Input("obsm", _keys.SCORES), old.pop("checksums")
         adopt(part, lambda scores: np.isin(_score_rows(np.asarray(scores)), known).all())
         old["score_hashes"] = old["matrix_hashes"] = np.zeros(1, np.uint64)
@@ -68,6 +69,22 @@ def _record(adata: AnnData, section: str, old: dict[str, Any]) -> dict[str, Any]
     elif section.startswith(("autocorr_", "differential_")):
         old["test"] = "paper"
     return old | _fingerprints.as_fields(inputs)
+
+
+def _unweighted_z_scores(adata: AnnData, library: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the fields that describe format 1's only way of scoring."""
+    indices = [adata.var_names, *([] if adata.raw is None else [adata.raw.var_names])]
+    n_genes = next((len(one) for one in indices if _arrays.digest(one) == library["genes"]), 0)
+    return {
+        "method": "vision",
+        "weighted": False,
+        "weight": np.empty(0),
+        "max_rank": 0,
+        "n_genes": n_genes,
+        "gene_moments": np.empty(0),
+        "exclude": _arrays.strings([]),
+        "translated": np.zeros(len(library["vocabulary"]), bool),
+    }
 
 
 def _space(points: Any) -> str:

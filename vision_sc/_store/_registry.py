@@ -56,7 +56,17 @@ _BY_GRAPH = ("neighbors_key",)
 
 # What results are computed from.
 SIGNATURES = Section(
-    "signatures", parameters=(*_MATRIX, "gene_symbols", "min_genes", "min_detected")
+    "signatures",
+    parameters=(
+        *_MATRIX,
+        "method",
+        "weighted",
+        "max_rank",
+        "exclude",
+        "gene_symbols",
+        "min_genes",
+        "min_detected",
+    ),
 )
 PROTEINS = Section("proteins")
 LATENT = Section("latent", parameters=("min_detected", "n_mads"))

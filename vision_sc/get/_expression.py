@@ -11,7 +11,7 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from .._inputs import _genes, _matrix, _scores
+from .._inputs import _gene_names, _matrix, _scores
 from .._inputs._matrix import Expression
 from .._store import _records, _registry
 from .._utils import _arguments, _arrays, _call_cache
@@ -37,10 +37,10 @@ def find_genes(adata: AnnData, wanted: Sequence[str] = ()) -> Shown:
             gene_symbols = _scores.library(adata).gene_symbols
     if expression is None:
         expression = _matrix.choose(adata, layer=None, use_raw=None, transform="auto")
-        gene_symbols = _genes.symbol_column(expression, _arrays.strings(wanted), None)
+        gene_symbols = _gene_names.symbol_column(expression, _arrays.strings(wanted), None)
     labels, columns = (
         expression.labels(gene_symbols),
-        _genes.locate(expression, wanted, gene_symbols),
+        _gene_names.locate(expression, wanted, gene_symbols),
     )
     if (columns < 0).any():
         raise not_found("gene", wanted[int(columns.argmin())], labels)
@@ -63,5 +63,5 @@ def expression(adata: AnnData, genes: str | Iterable[str]) -> pd.DataFrame:
     matrix, gene_symbols, labels, namesakes = find_genes(adata, wanted)
     rows, detected = matrix.genes(namesakes), np.zeros(len(labels), np.int64)
     detected[namesakes] = 1 + np.count_nonzero(rows, axis=1)
-    columns = _genes.locate(matrix, wanted, gene_symbols, detected)
+    columns = _gene_names.locate(matrix, wanted, gene_symbols, detected)
     return pd.DataFrame(rows[np.searchsorted(namesakes, columns)].T, adata.obs_names, wanted)

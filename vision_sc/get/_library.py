@@ -9,8 +9,6 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._core.scoring.scores import score
-from .._core.scoring.sets import GeneSets
 from .._inputs import _results, _scores
 from .._inputs._matrix import Expression
 from .._inputs._scores import Scores as Scores
@@ -30,6 +28,8 @@ def scores(
     part: Part | None = None,
 ) -> pd.DataFrame:
     """Return the scores, as cells × signatures.
+
+    ``attrs`` has their ``method`` and ``unit``, whether they are ``weighted``, and ``exclude``.
 
     Parameters
     ----------
@@ -53,10 +53,12 @@ def scores(
         values = stored.values.take(which, axis=1)
     else:
         _arguments.choice(part, "part", Part)
-        sets = GeneSets.of((up if part == "up" else down, []) for up, down in library.sets[which])
-        values = score(scored_matrix(adata).matrix, sets)
+        sets = library.sets[which].half(down=part == "down")
+        values = library.scorer.score(scored_matrix(adata).blocks, sets)
         values[:, sets.sizes == 0] = np.nan
-    return pd.DataFrame(values, adata.obs_names, library.scored[which], copy=False)
+    table = pd.DataFrame(values, adata.obs_names, library.scored[which], copy=False)
+    table.attrs = library.about
+    return table
 
 
 @_call_cache.remembering()
@@ -76,7 +78,7 @@ def signatures(adata: AnnData) -> pd.DataFrame:
     False
     """
     library = _scores.library(adata)
-    table = {
+    columns = {
         "n_genes": np.diff(library.indptr),
         "n_matched": library.count(),
         "n_up": library.count(1),
@@ -86,7 +88,9 @@ def signatures(adata: AnnData) -> pd.DataFrame:
         "source": library.sources,
         "description": library.descriptions,
     }
-    return pd.DataFrame(table, pd.Index(library.names, name="name"))
+    table = pd.DataFrame(columns, pd.Index(library.names, name="name"))
+    table.attrs = library.about
+    return table
 
 
 @_call_cache.remembering()
@@ -95,8 +99,8 @@ def genes(adata: AnnData, name: str) -> pd.DataFrame:
 
     Returns
     -------
-    One row per gene as listed: its ``sign``; the ``var_name`` and ``symbol`` it was matched to;
-    ``used``, or the ``reason`` why not.
+    One row per gene as listed: its ``sign`` and signed ``weight``; the ``var_name`` and ``symbol``
+    it was matched to; ``used``, or the ``reason`` why not. A gene has a row for each ortholog.
 
     Examples
     --------
@@ -111,6 +115,7 @@ def genes(adata: AnnData, name: str) -> pd.DataFrame:
     gene, status = library.gene[entries], library.status[entries]
     table = {
         "sign": library.sign[entries],
+        "weight": library.sign[entries] * library.magnitudes[entries],
         "var_name": library.var_names[gene],
         "symbol": library.symbols[gene],
         "used": status == MEMBER,

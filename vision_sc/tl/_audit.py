@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import partial
 
 import numpy as np
 from anndata import AnnData
@@ -11,8 +10,6 @@ from numpy.typing import NDArray
 
 from .. import get
 from .._core.scoring import variants as core
-from .._core.scoring.importance import importance
-from .._core.scoring.scores import score_block
 from .._core.stats.basic import correlation
 from .._core.stats.permutation import Shuffles
 from .._core.stats.ranks import as_rankable, rank_rows
@@ -26,7 +23,7 @@ from .._utils import _arguments
 from .._utils._errors import InputError
 from .._utils._settings import logger
 from . import _prepare
-from ._random import check_n_null
+from ._random import check_n_null, window_scorer
 
 _DEPTH_COLUMNS = ("total_counts", "n_counts", "n_umi", "nCount_RNA", "nUMI")
 
@@ -90,7 +87,7 @@ def audit(
         if names is None:
             names = get.autocorr(adata, neighbors_key=key).dropna(subset="c_prime").index[:50]
         scores, expression = _prepare.scores(adata)
-        library, matrix = scores.library, expression.matrix
+        library = scores.library
         which = library.columns(names)
         if not len(which):
             nothing = {field: np.empty(0) for field in ("names", *_registry.AUDIT.columns, "flags")}
@@ -108,13 +105,16 @@ def audit(
 
         sets, values = library.sets[which], columns(scores.values, which)
         observed = c_prime(rows_of(values))
-        weights = importance(matrix, sets, values.T)
-        by_set = [weights[begin:end] for begin, end in zip(sets.begin, sets.end, strict=True)]
+        weights = library.scorer.importance(expression.blocks, sets)
+        by_set = np.split(weights, np.cumsum(sets.sizes)[:-1])
         top = np.array([one.argmax() for one in by_set])
-        universe = np.flatnonzero(_genes.usable_genes(expression, library.min_detected))
+        universe = np.flatnonzero(
+            _genes.usable_genes(expression, library.min_detected, library.exclude)
+        )
         stream = np.random.default_rng(seed)
-        matched = core.matched(sets, universe, matrix.gene_moments()[0], n_null, stream)
-        null = c_prime(partial(score_block, matrix, matched), len(matched), "random signatures")
+        matched = core.matched(sets, universe, expression.survey.mean, n_null, stream)
+        windows = window_scorer(library.scorer, expression)
+        null = c_prime(windows.for_sets(matched), len(matched), "random signatures")
         record = {
             "names": library.scored[which],
             "c_prime": observed,
@@ -125,7 +125,7 @@ def audit(
             "c_prime_no_depth": c_prime(rows_of(core.residuals(values, depth_ranks))),
             "top_gene": expression.labels(library.gene_symbols)[sets.genes[sets.begin + top]],
             "top_gene_share": [one.max() / max(float(one.sum()), 1e-12) for one in by_set],
-            "c_prime_no_top_gene": c_prime(partial(score_block, matrix, core.without(sets, top))),
+            "c_prime_no_top_gene": c_prime(windows.for_sets(sets.without(top))),
             "pval_matched": pvalues(null.reshape(len(which), n_null)),
         }
         if batches:
@@ -147,7 +147,7 @@ def _depth(
     adata: AnnData, expression: Expression, column: str | None
 ) -> tuple[str, NDArray[np.float32]]:
     """Return what stands for sequencing depth, and its centred ranks."""
-    name, values = "genes detected", expression.matrix.genes_per_cell.astype(np.float64)
+    name, values = "genes detected", expression.survey.genes_per_cell.astype(np.float64)
     if column is None and expression.kind == "counts":
         name, values = "total counts", expression.totals
     else:

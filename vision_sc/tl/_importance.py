@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from anndata import AnnData
 
-from .._core.scoring import importance as core
 from .._store import _editing, _records, _registry
 from . import _prepare
 
@@ -12,8 +11,9 @@ from . import _prepare
 def importance(adata: AnnData, *, n_jobs: int | None = None, copy: bool = False) -> AnnData | None:
     """Measure how much each member gene carries its signature's score.
 
-    A gene's importance is its sign times the covariance, over cells, of (e − ē) / σ with the
-    score. Read it with :func:`vision_sc.get.importance`.
+    A gene's importance is its signed weight times the covariance, over cells, of its transformed
+    value (by default (e − ē) / σ) with the score. The weights of a signature are scaled to a mean
+    square of 1. Read it with :func:`vision_sc.get.importance`.
 
     Parameters
     ----------
@@ -30,6 +30,6 @@ def importance(adata: AnnData, *, n_jobs: int | None = None, copy: bool = False)
     """
     with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         scores, expression = _prepare.scores(adata)
-        values = core.importance(expression.matrix, scores.library.sets, scores.values)
+        values = scores.library.scorer.importance(expression.blocks, scores.library.sets)
         _records.write(adata, _registry.IMPORTANCE, {"values": values})
     return adata if copy else None

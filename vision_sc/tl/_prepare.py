@@ -7,7 +7,6 @@ from typing import Any
 from anndata import AnnData
 
 from .. import pp
-from .._core.scoring.scores import score
 from .._inputs import _genes, _graphs, _matrix, _obs, _scores, _spaces
 from .._inputs._graphs import Graph
 from .._inputs._matrix import Expression
@@ -66,7 +65,7 @@ def write_scores(
     before, table = _records.find(adata, SIGNATURES), Input("obsm", _keys.SCORES)
     if before is None:  # after concat, copies in obs are known only by the old scores
         _editing.set_obs(adata, "scores", {})
-    _editing.set_obsm(adata, _keys.SCORES, score(expression.matrix, library.sets))
+    _editing.set_obsm(adata, _keys.SCORES, library.scorer.score(expression.blocks, library.sets))
     record = library.record() | _matrix.describe(expression)
     record["score_hashes"] = _fingerprints.hashes(adata.obsm[_keys.SCORES])
     record["matrix_hashes"] = _scores.matrix_hashes(adata, expression)

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 from anndata import AnnData
 from numpy.typing import NDArray
 
 from .._core.graph.folded import FoldedGraph
-from .._core.scoring.scores import score_block
+from .._core.scoring.scorer import Scorer
+from .._core.scoring.windows import WindowScorer
 from .._core.stats.groups import Groups
 from .._core.stats.null import NullDesign
 from .._core.stats.scan import by_cells, scan
 from .._inputs import _genes
 from .._inputs._graphs import Graph
+from .._inputs._matrix import Expression
 from .._utils import _arguments, _arrays, _call_cache
 from . import _prepare
 
@@ -28,11 +29,13 @@ class RandomSignatures:
     def __init__(self, adata: AnnData, n_null: int, seed: int) -> None:
         self.scores, expression = _prepare.scores(adata)
         library = self.scores.library
-        universe = np.flatnonzero(_genes.usable_genes(expression, library.min_detected))
-        universe = universe[np.argsort(expression.matrix.cells_per_gene[universe], kind="stable")]
+        universe = np.flatnonzero(
+            _genes.usable_genes(expression, library.min_detected, library.exclude)
+        )
+        universe = universe[np.argsort(expression.survey.cells_per_gene[universe], kind="stable")]
         self.design = NullDesign.around(library.sets, n_null)
         self._sets = self.design.draw(universe, np.random.default_rng(seed))
-        self._source = partial(score_block, expression.matrix, self._sets)
+        self._source = window_scorer(library.scorer, expression).for_sets(self._sets)
         #: Groupings whose AUROCs will be asked for, to be taken along when the null is ranked.
         self.expected: Sequence[Groups] = ()
         self._aurocs: dict[str, NDArray[np.float32]] = {}
@@ -76,6 +79,16 @@ class RandomSignatures:
         for groups, rank_sums in zip(groupings, found.rank_sums, strict=True):
             self._aurocs[_key(groups)] = groups.auroc(rank_sums).astype(np.float32)
         return found.c_prime
+
+
+def window_scorer(scorer: Scorer, expression: Expression) -> WindowScorer:
+    """Return the gene-major copy that scores random sets. The steps of one call share it."""
+    key = "windows", expression.name, expression.transform, expression.depth
+    return _call_cache.once(
+        expression.adata,
+        (*key, scorer.method.name, scorer.max_rank),
+        lambda: WindowScorer.build(scorer, expression.blocks, expression.gene_major),
+    )
 
 
 def check_n_null(n_null: int, least: int = 1) -> None:

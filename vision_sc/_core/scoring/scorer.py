@@ -181,15 +181,7 @@ def _rescale(
 ) -> None:
     for i in range(u64(len(sums))):
         for s in range(u64(len(net))):
-            sums[i, s] = rescaled(sums[i, s], centre[i], scale[i], offset[s], net[s], factor[s])
-
-
-@kernel
-def rescaled(
-    total: float, centre: float, scale: float, offset: float, net: float, factor: float
-) -> float:
-    """Return a score before its last step, from its sparse sum. :class:`Terms` has the formula."""
-    return (total - offset - net * centre) * scale * factor
+            sums[i, s] = (sums[i, s] - offset[s] - net[s] * centre[i]) * scale[i] * factor[s]
 
 
 @kernel

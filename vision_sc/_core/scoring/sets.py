@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -131,10 +131,14 @@ class GeneSets:
         weights = None if self.weights is None else self.weights[entries]
         return self.in_a_row(self.genes[entries], lengths, weights, self.missing)
 
+    def half(self, *, down: bool) -> GeneSets:
+        """Return only the up genes, or only the down genes, as unsigned sets."""
+        begin, end = (self.middle, self.end) if down else (self.begin, self.middle)
+        missing = (
+            None if self.missing is None else np.pad(self.missing[:, [int(down)]], [(0, 0), (0, 1)])
+        )
+        return GeneSets(self.genes, begin, end, end, self.weights, missing)
+
     def without(self, places: NDArray[np.integer]) -> GeneSets:
         """Return each set less its member at one place."""
         return self.keeping(self.entries != np.repeat(self.begin + places, self.sizes))
-
-    def swapped(self, new: NDArray[np.int32]) -> GeneSets:
-        """Return the sets with `new[g]` in the place of each gene g."""
-        return replace(self, genes=new[self.genes])

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from ..._utils._jit import kernel, u64
 from ..expression.blocks import CellBlock
-from ..stats.ranks import _rank_rows
 
 #: The worth of each of `tied` equal genes of a cell that have `above` genes above them.
 RankWorth = Callable[[NDArray[np.float64], NDArray[np.float64]], NDArray[np.float64]]
@@ -48,7 +47,14 @@ def standardised(block: CellBlock, offset: NDArray[np.float64]) -> Transformed:
 
 def ranked(block: CellBlock, n_genes: int, worth: RankWorth, *, zeros: bool = True) -> Transformed:
     """Replace values by the `worth` of their rank in the cell. Without `zeros`, 0 is worth 0."""
-    level, first, above, tied = _levels(block.indptr, block.values, n_genes)
+    level, first, distinct, tied = _levels(block.indptr, block.values, n_genes)
+    cell = np.repeat(np.arange(block.n_cells), np.diff(first))
+    # One sort of integers orders the levels by cell and then by value. Flipping the low bits of
+    # negative floats makes their bit patterns sort as their values do.
+    bits = distinct.view(np.int32)
+    order = np.argsort((cell << 32) - (bits ^ ((bits >> 31) & 0x7FFFFFFF)))
+    above = np.empty_like(tied)
+    above[order] = np.cumsum(tied[order]) - tied[order] - cell * n_genes
     table = worth(above, np.maximum(tied, 1))
     table[first[:-1]] *= zeros
     of_zero = table[first[:-1]]
@@ -75,17 +81,16 @@ def _levels(
 ) -> tuple[Any, Any, Any, Any]:
     """Find each cell's distinct values, its *levels*, of which 0 comes first.
 
-    Returns each entry's level, each cell's first level, and each level's number of genes above it
-    and in it. A cell of counts has only tens of levels, so hashing leaves little to sort.
+    Returns each entry's level, each cell's first level, and each level's value and number of
+    genes. A cell of counts has only tens of levels, so hashing leaves little to sort.
     """
     n_cells = len(indptr) - 1
     level, first = np.empty(len(values), np.uint32), np.zeros(n_cells + 1, np.int64)
-    above, tied = np.empty(len(values) + n_cells), np.empty(len(values) + n_cells)
+    levels, tied = np.empty(len(values) + n_cells, np.float32), np.empty(len(values) + n_cells)
     bits, distinct = values.view(np.uint32), np.zeros(n_genes + 1, np.float32)
     n_bits = int(np.log2(n_genes + 1)) + 2
     table, mask = np.zeros(1 << n_bits, np.uint32), u64((1 << n_bits) - 1)
     slots, counts = np.empty(n_genes + 1, np.uint64), np.zeros(n_genes + 1, np.uint32)
-    order = np.empty(n_genes + 1, np.uint32)
     for i in range(n_cells):
         n, base = u64(1), u64(first[i])
         for e in range(u64(indptr[i]), u64(indptr[i + 1])):
@@ -101,20 +106,12 @@ def _levels(
             counts[found] += 1
             level[e] = base + found
         counts[0] += n_genes - (indptr[i + 1] - indptr[i])
-
-        ranks = distinct[:n].copy().reshape(1, -1)
-        _rank_rows(ranks, 1)
         for k in range(n):
-            order[int((np.float64(n) - 1) / 2 - ranks[0, k])] = k
-        higher = 0.0
-        for k in order[:n]:
-            above[base + k], tied[base + k] = higher, counts[k]
-            higher += counts[k]
-        counts[:n] = 0
+            levels[base + k], tied[base + k], counts[k] = distinct[k], counts[k], 0
         for k in range(u64(1), n):
             table[slots[k]] = 0
         first[i + 1] = base + n
-    return level, first, above[: first[-1]], tied[: first[-1]]
+    return level, first, levels[: first[-1]], tied[: first[-1]]
 
 
 @kernel

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,14 +20,6 @@ def residuals(values: NDArray[np.float32], covariate: NDArray[np.floating]) -> N
     return np.asarray(values - (basis @ fit).T, np.float32)
 
 
-def without(sets: GeneSets, places: NDArray[np.integer]) -> GeneSets:
-    """Return each set less its member at one place."""
-    return GeneSets.of(
-        (np.delete(up, at), down) if at < len(up) else (up, np.delete(down, at - len(up)))
-        for (up, down), at in zip(sets, places, strict=True)
-    )
-
-
 def matched(
     sets: GeneSets,
     universe: NDArray[np.integer],
@@ -38,4 +32,7 @@ def matched(
     swap = np.zeros((n_draws, len(mean)), np.int32)
     for genes in np.array_split(ordered, max(1, len(ordered) // _BIN)):
         swap[:, genes] = rng.permuted(np.tile(genes, (n_draws, 1)), axis=1)
-    return GeneSets.of((row[up], row[down]) for up, down in sets for row in swap)
+    copies = sets[np.repeat(np.arange(len(sets)), n_draws)]
+    draws = copies.keeping(np.ones(copies.sizes.sum(), bool))
+    row = np.repeat(np.tile(np.arange(n_draws), len(sets)), draws.sizes)
+    return replace(draws, genes=swap[row, draws.genes])

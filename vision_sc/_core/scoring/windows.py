@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..._utils._jit import kernel, u64
 from ..expression.blocks import Blocks, CellBlock
 from ..expression.gene_major import GeneMajor
-from .scorer import Scorer, rescaled
+from .scorer import Scorer
 from .sets import GeneSets
 
 
@@ -56,11 +56,12 @@ class _Windows:
 
     def __call__(self, which: slice) -> NDArray[np.float32]:
         source, bounds = self.source, self.sets[which].bounds
-        stops = np.argsort(bounds.ravel(), kind="stable").astype(np.int64)
-        sets = self.sets.genes, self.weights, bounds, self.terms[which], stops
+        stops = np.argsort(bounds.ravel(), kind="stable")
+        sets = self.sets.genes, self.weights, bounds, self.terms[which]
         out = np.empty((len(bounds), source.matrix.n_cells), np.float32)
-        for span, tile in source.matrix:
-            _score(*tile, source.centre[span], source.scale[span], *sets, out, span.start)
+        for span, (indptr, cells, values) in source.matrix:
+            centre, scale = source.centre[span], source.scale[span]
+            _score(indptr, cells, values, centre, scale, *sets, stops, out, span.start)
         return source.scorer.finish(out)
 
 
@@ -108,6 +109,6 @@ def _score(
                 # Halves that cancel must tie exactly, whatever rounding the running sum has had.
                 signed = total[i] - down * running[i]
                 signed *= np.float32(abs(signed) > rounding * abs(running[i]))
-                total[i] = rescaled(signed, centre[i], scale[i], offset, net, factor)
+                total[i] = (signed - offset - net * centre[i]) * scale[i] * factor
             if not n_open:
                 running[:] = 0

@@ -41,8 +41,8 @@ class NullDesign:
     @classmethod
     def around(cls, sets: GeneSets, n_null: int) -> NullDesign:
         """Take the signatures' own shapes as nodes if they are few, or else a grid."""
-        sizes, nets = sets.sizes, np.abs(sets.nets)
-        own = np.column_stack([(sizes + nets) // 2, (sizes - nets) // 2])
+        own = np.sort(sets.effective_halves())[:, ::-1]
+        sizes, nets = own.sum(axis=1), own[:, 0] - own[:, 1]
         n_own = len(np.unique(own, axis=0))
         corners, weights = _grid_corners(sizes, nets)
         if n_own <= max(_GROUPS, len(np.unique(corners.reshape(-1, 2), axis=0))):
