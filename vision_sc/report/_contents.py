@@ -45,7 +45,11 @@ def store(shared: Shared, chunks: Chunks, *, title: str, limit: float) -> Json:
             "programs": {"first": 0, "bounds": [0]},
         },
         "programs": {"graph": "", "rows": []},
-        "scoreUnit": "Score",
+        "units": {
+            "programs": "z-score",
+            "signatures": shared.scores.library.about["unit"] if shared.scores else "",
+            "external": "",
+        },
         "differential": _results.differential(shared, chunks),
         "comparisons": _comparisons.store(shared, chunks),
         "components": _results.components(shared, chunks),
@@ -60,6 +64,7 @@ def store(shared: Shared, chunks: Chunks, *, title: str, limit: float) -> Json:
 
     shelves = {
         "programs": shelf({}, _SCORE_TOLERANCE),
+        "external": shelf({}, _SCORE_TOLERANCE),
         "axes": shelf(axes, _AXIS_TOLERANCE),
         "obs": shelf({name: _numbers(v) for name, v in shared.obs.items()}, 0),
         "proteins": shelf({name: v.to_numpy() for name, v in shared.proteins.items()}, 0),

@@ -10,8 +10,9 @@ from .. import get
 from .._inputs import _spaces
 from .._store._registry import KINDS
 from ..get import _layouts
+from . import _tissue
 from ._chunks import Chunks, Json, plain
-from ._shared import Shared
+from ._shared import Shared, planar_graphs
 
 _NAMES = {"umap": "UMAP", "tsne": "t-SNE", "pca": "PCA", "vision_pca": "PCA"}
 
@@ -39,11 +40,7 @@ def maps(shared: Shared, chunks: Chunks) -> tuple[list[Json], dict[str, Any]]:
             plain_map: Json = {"equal": True, "guide": None, "graphs": []}
             found.append({"name": name, "x": names[0], "y": names[1]} | plain_map | more)
 
-    # A graph on the plane, such as a tissue's, is best seen on that plane.
-    spaces = get.parameters(adata).query("step == 'graphs' and name == 'use_rep'")
-    flat = spaces[spaces["value"].isin(_spaces.maps(adata))]
-    built_on = {key: list(rows["key"]) for key, rows in flat.groupby("value")}
-
+    built_on = planar_graphs(adata)
     latent, components = latent_space(shared)
     latent = latent or _spaces.default_latent(adata)[0]
     keys = [latent] * (latent is not None) + [key for key in _spaces.maps(adata) if key != latent]
@@ -52,13 +49,24 @@ def maps(shared: Shared, chunks: Chunks) -> tuple[list[Json], dict[str, Any]]:
         n_axes = len(components) if key == latent and components else min(3, points.shape[1])
         name = _NAMES.get(key.removeprefix("X_"), key.removeprefix("X_"))
         name = key if name in [other["name"] for other in found] else name
-        add(name, points, _spaces.axis_names(key, n_axes), graphs=built_on.get(key, []))
+        names, graphs = _spaces.axis_names(key, n_axes), built_on.get(key, [])
+        slides = get.slides(adata, key) if key in _spaces.maps(adata) else []
+        if not slides:
+            add(name, points, names, graphs=graphs)
+        elif not set(slides[0].columns) <= set(shared.obs):
+            # Frames would tell which cells share a label in the column that is left out.
+            add(f"{name}, slides overlaid", points, names, graphs=graphs)
+        else:
+            axes.update(zip(names, np.asarray(points).T, strict=False))
+            places, guide = _tissue.arrange(slides, points)
+            names = [f"{name} x", f"{name} y"]
+            add(name, places, names, guide=chunks.add_json(guide), graphs=graphs)
     if latent is not None and found and latent not in _spaces.maps(adata)[:1]:
         found.append(found.pop(0))
 
     for key, name, layout, equal in _layouts.stored(adata):
-        guide = chunks.add_json(_guide(layout))
-        add(name, layout.cells, [f"{name} x", f"{name} y"], equal=equal, guide=guide, graphs=[key])
+        chunk = chunks.add_json(_guide(layout))
+        add(name, layout.cells, [f"{name} x", f"{name} y"], equal=equal, guide=chunk, graphs=[key])
     return found, axes
 
 

@@ -90,6 +90,7 @@ def facts(shared: Shared, chunks: Chunks) -> Json:
     places = pd.Index(shared.genes).get_indexer(library.column[library.gene[library.is_member]])
     signs, ends = library.sign[library.is_member], np.cumsum(library.sets.sizes)
     starts = ends - library.sets.sizes
+    weights = library.magnitudes[library.is_member] if library.about["weighted"] else None
     importance = member_importance(adata) if shared.has("importance") else None
     audits = {key: _audit(shared, key) for key in shared.graphs if shared.has("audit", key=key)}
 
@@ -101,7 +102,7 @@ def facts(shared: Shared, chunks: Chunks) -> Json:
             **described[name],
             "genes": places[entries].tolist(),
             "signs": signs[entries].tolist(),
-            "weights": None,
+            "weights": None if weights is None else plain(weights[entries]),
             "importance": None if importance is None else plain(importance[entries]),
             "audits": {key: _row(t, name) for key, t in audits.items() if name in t.index},
         }

@@ -10,7 +10,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import get
-from .._inputs import _obs, _proteins
+from .._inputs import _obs, _proteins, _spaces
 from .._inputs._matrix import Expression
 from .._types._variables import Categorical, Numeric, Skipped
 from .._utils import _arguments, _names
@@ -75,10 +75,19 @@ def choose(adata: AnnData, obs: Names, genes: Names) -> Shared:
     return shared
 
 
+def planar_graphs(adata: AnnData) -> dict[str, list[str]]:
+    """Return the graphs that were built on a map itself, as a tissue's is, by that map's key."""
+    spaces = get.parameters(adata).query("step == 'graphs' and name == 'use_rep'")
+    on_maps = spaces[spaces["value"].isin(_spaces.maps(adata))]
+    return {key: list(rows["key"]) for key, rows in on_maps.groupby("value")}
+
+
 def _choose_obs(
     adata: AnnData, results: pd.DataFrame, wanted: Names
 ) -> dict[str, Numeric | Categorical]:
     labels = list(results["obs_columns"].explode().dropna())
+    for key in planar_graphs(adata):
+        labels += [column for slide in get.slides(adata, key)[:1] for column in slide.columns]
     graphs = results.query("analysis == 'autocorr' and kind == 'obs'")["key"]
     names = {name for key in graphs for name in get.autocorr(adata, "obs", neighbors_key=key).index}
     tested = [name for name in map(str, adata.obs.columns) if name in names]

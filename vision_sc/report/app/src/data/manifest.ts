@@ -1,7 +1,7 @@
 /** What the report holds. `report/_contents.py` writes it; numbers called chunks name data. */
 
 export type Kind = TestedKind | "genes" | "axes";
-export type TestedKind = "programs" | "signatures" | "obs" | "proteins";
+export type TestedKind = "programs" | "signatures" | "external" | "obs" | "proteins";
 export type Cell = string | number | boolean | null;
 /** A table, column by column. */
 export type Frame = Record<string, Cell[]>;
@@ -64,8 +64,8 @@ export interface Manifest {
   categories: (string[] | null)[];
   maps: MapInfo[];
   graphs: Graph[];
-  /** What the signatures' scores are measured in. */
-  scoreUnit: string;
+  /** What each kind of score is measured in. */
+  units: Record<"programs" | "signatures" | "external", string>;
   /** What is known of each signature and program beyond its scores. */
   facts: Record<"signatures" | "programs", Run>;
   /** The graph that the programs were found on, and a row for each of them. */

@@ -17,8 +17,9 @@ export interface Variable {
 export type Loaded = Variable & Column;
 
 export const KINDS: Record<Kind, { one: string; many: string; unit: string }> = {
-  programs: { one: "Program", many: "Programs", unit: "Score" },
-  signatures: { one: "Signature", many: "Signatures", unit: manifest.scoreUnit },
+  programs: { one: "Program", many: "Programs", unit: manifest.units.programs },
+  signatures: { one: "Signature", many: "Signatures", unit: manifest.units.signatures },
+  external: { one: "Outside score", many: "Outside scores", unit: manifest.units.external },
   obs: { one: "Meta-data", many: "Meta-data", unit: "Value" },
   proteins: { one: "Protein", many: "Proteins", unit: "Abundance" },
   genes: { one: "Gene", many: "Genes", unit: "Log expression" },

@@ -50,7 +50,7 @@ function Effects({ variable }: { variable: Variable }) {
     async () =>
       (await comparedIn(variable)).map(({ comparison, effects }) => ({
         title: `Effect of ${comparison.condition}: ${sidesOf(comparison)}`,
-        drawing: effectLines(effects, `Change in ${KINDS[variable.kind].unit.toLowerCase()}`),
+        drawing: effectLines(effects, `Change in ${KINDS[variable.kind].unit}`),
         caption: `Lines are 95% intervals, and filled dots are hits. ${design(comparison)}`,
       })),
     [variable],

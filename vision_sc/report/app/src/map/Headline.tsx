@@ -9,6 +9,7 @@ const COLOURED_BY: Record<Kind, string> = {
   programs: "its score for the program",
   signatures: "its score for",
   genes: "its expression of",
+  external: "its outside score for",
   proteins: "its level of",
   obs: "its value of",
   axes: "its value of",

@@ -1,5 +1,6 @@
 /** Stamp the cells into a canvas' pixels. This needs no WebGL, and is sharp at any scale. */
 import { SIDE_COLORS } from "./colors";
+import type { Layout } from "./layout";
 import type { Scene } from "./paint";
 import type { Viewport } from "./viewport";
 
@@ -43,8 +44,10 @@ function press(pixels: Int32Array, centre: number, { steps, cover }: Stamp, colo
 }
 
 /** A dot's radius in CSS pixels: dots cover a like share of any map, and grow as it is zoomed. */
-export function dotRadius({ reach, camera }: Viewport, nCells: number): number {
-  const radius = 0.62 * Math.sqrt((reach[0] * reach[1] * camera[2]) / nCells);
+export function dotRadius({ reach, camera }: Viewport, { order, guide, tissue }: Layout): number {
+  // Cells fill a slide evenly, and with no image to show through, their dots may touch.
+  const fullness = guide.slides.length && !tissue.length ? 1.1 : 0.62;
+  const radius = fullness * Math.sqrt((reach[0] * reach[1] * camera[2]) / order.length);
   return Math.max(0.7, Math.min(3.5, radius));
 }
 
@@ -60,7 +63,7 @@ export function drawDots(
   const { layout, coloring, highlight } = scene;
   const [xs, ys, order] = [layout.x.positions, layout.y.positions, layout.order.subarray(0, limit)];
   const pixels = new Int32Array(image.data.buffer);
-  const radius = scale * dotRadius(port, layout.order.length);
+  const radius = scale * dotRadius(port, layout);
   const [x0, y0] = [scale * port.x(0), scale * port.y(0)];
   const [dx, dy] = [scale * port.x(1) - x0, scale * port.y(1) - y0];
 

@@ -13,7 +13,7 @@ const SLACK = 4;
 /** The nearest cell or branch within reach. A branch gives the cells of its clade. */
 export function pickAt(port: Viewport, layout: Layout, point: Point) {
   const { x, y, order, guide } = layout;
-  const radius = dotRadius(port, order.length);
+  const radius = dotRadius(port, layout);
   const [px, py] = point;
   let cell: number | null = null;
   let least = (radius + SLACK) ** 2;

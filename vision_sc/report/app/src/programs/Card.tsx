@@ -22,14 +22,14 @@ function SmallMap({ program, seen }: { program: Program; seen: boolean }) {
   const { value } = useAsync(async () => {
     if (!seen) return null;
     const [layout, scores] = await Promise.all([layoutOf(axes), load(program.id)]);
-    return { layout: { ...layout, ticks: false }, coloring: colorBy(scores, false) };
+    const order = layout.order.subarray(0, MAP_CELLS);
+    return { layout: { ...layout, order, ticks: false }, coloring: colorBy(scores, false) };
   }, [axes, seen]);
   useLayoutEffect(() => {
     if (!value || !canvas.current) return;
     const port = new Viewport(MAP_SIZE, MAP_SIZE, value.layout, HOME, 2);
     paint(canvas.current, port, value, {
       scale: Math.max(2, devicePixelRatio),
-      limit: MAP_CELLS,
       bare: true,
     });
   }, [value]);

@@ -51,12 +51,12 @@ export const mapOf = ({ x, y }: Pick<Panel, "x" | "y">) =>
 const mapFor = (key: string) =>
   manifest.maps.find(({ graphs }) => graphs.includes(key)) ?? manifest.maps.at(0);
 
-const TESTED: TestedKind[] = ["programs", "signatures", "obs", "proteins"];
+const TESTED: TestedKind[] = ["programs", "signatures", "external", "obs", "proteins"];
 const shelfTab = (kind: Kind) =>
   manifest.shelves[kind].names.length ? [{ key: kind as string, label: KINDS[kind].many }] : [];
 
 export const tabs = [
-  ...(["programs", "signatures"] as const).flatMap(shelfTab),
+  ...(["programs", "signatures", "external"] as const).flatMap(shelfTab),
   ...(manifest.comparisons.length ? [{ key: "comparisons", label: "Comparisons" }] : []),
   ...(["obs", "proteins", "genes"] as const).flatMap(shelfTab),
   ...(manifest.components.axes.length ? [{ key: "components", label: "Components" }] : []),
@@ -203,6 +203,7 @@ export const results = computed(() => ({
   programs: programs as Result[],
   signatures: resultsOf(graph.value, "signatures"),
   obs: resultsOf(graph.value, "obs"),
+  external: resultsOf(graph.value, "external"),
   proteins: resultsOf(graph.value, "proteins"),
 }));
 export const resultOf = ({ id, kind }: Variable) =>

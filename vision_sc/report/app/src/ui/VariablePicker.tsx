@@ -5,7 +5,7 @@ import { short } from "./format";
 import { NotScored } from "./NotScored";
 
 const MAX_OFFERED = 40;
-const FIRST = ["obs", "proteins", "programs", "signatures", "axes", "genes"];
+const FIRST = ["obs", "proteins", "programs", "signatures", "external", "axes", "genes"];
 const offered = FIRST.flatMap((kind) => variables.filter((v) => v.stored && v.kind === kind));
 
 /** A box that finds any variable by a part of its name. */

@@ -121,9 +121,9 @@ export function Comparisons() {
         <Search label="Search" />
       </div>
       <p class="note">
-        Each tile gives the change in {KINDS[kind].unit.toLowerCase()}, <b>{sidesOf(comparison)}</b>
-        , with its 95% interval. {design(comparison)} The {twoTests && "first "}FDR asks whether the
-        change holds across them
+        Each tile gives the change in {KINDS[kind].unit}, <b>{sidesOf(comparison)}</b>, with its 95%
+        interval. {design(comparison)} The {twoTests && "first "}FDR asks whether the change holds
+        across them
         {twoTests && ", and the second whether these genes change more than random genes do"}. Only
         hits are coloured.
       </p>

@@ -25,9 +25,9 @@ const parameters = rowsOf<Row>(manifest.parameters);
 
 const contents: [string, string][] = [
   ["Cells", count(manifest.nCells)],
-  ...(["programs", "signatures", "obs", "proteins", "genes"] as Kind[]).map(
-    (kind): [string, string] => [KINDS[kind].many, count(countOf(manifest.shelves[kind]))],
-  ),
+  ...(["programs", "signatures", "external", "obs", "proteins", "genes"] as Kind[])
+    .filter((kind) => manifest.shelves[kind].names.length)
+    .map((kind): [string, string] => [KINDS[kind].many, count(countOf(manifest.shelves[kind]))]),
   ["Maps", count(manifest.maps.length)],
 ];
 

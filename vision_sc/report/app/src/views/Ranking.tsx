@@ -12,7 +12,7 @@ import { HELP } from "../ui/words";
 import { Bar } from "./Bar";
 import { VariableTable } from "./shared";
 
-const RANKABLE = (["signatures", "programs", "obs", "proteins", "genes"] as Kind[])
+const RANKABLE = (["signatures", "programs", "external", "obs", "proteins", "genes"] as Kind[])
   .filter((kind) => countOf(manifest.shelves[kind]))
   .map((key) => ({ key, label: KINDS[key].many }));
 

@@ -14,6 +14,7 @@ const EXPORTED = {
   signatures: ["fdr", "fdr_random"],
   obs: ["cramers_v", "fdr"],
   proteins: ["fdr"],
+  external: ["fdr"],
 } as const;
 
 const cramerColor = (v: number) => `rgb(84 39 136 / ${v || 0})`;
