@@ -1,5 +1,6 @@
 """Downloads, from a server on this machine."""
 
+import gzip
 import http.server
 import threading
 
@@ -9,7 +10,7 @@ import pytest
 
 import vision_sc as vs
 from vision_sc import InputError
-from vision_sc.datasets import _download
+from vision_sc.datasets import _download, _orthologs
 
 
 @pytest.fixture
@@ -26,6 +27,7 @@ def pages(monkeypatch, tmp_path):
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         for name in ("MSIGDB", "ENRICHR", "KANG"):
             monkeypatch.setattr(_download, name, f"http://127.0.0.1:{server.server_port}/x")
+        monkeypatch.setattr(_orthologs, "HCOP", f"http://127.0.0.1:{server.server_port}/x")
         monkeypatch.setenv("VISION_SC_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield pages
@@ -84,3 +86,32 @@ def test_kang_is_verified_and_relabelled(pages, tmp_path):
         vs.datasets.kang2018()
     obs = vs.datasets.kang2018(tmp_path / "k.h5ad").obs
     assert obs.iloc[0].to_dict() == {"condition": "stim", "donor": "P101", "cell_type": "B"}
+
+
+def test_orthologs_are_the_best_supported_pairs_of_hcop(pages):
+    ids = "entrez_gene", "ensembl_gene", "id", "name", "symbol", "chr", "assert_ids"
+    rows = [[f"{species}_{one}" for species in ("human", "mouse") for one in ids] + ["support"]]
+    for human, mouse, support in [
+        ("HLA-A", "H2-K1", "Ensembl,OMA,Panther,OrthoDB"),
+        ("HLA-A", "H2-D1", "Ensembl,OMA,Panther"),
+        ("CCL3", "Ccl3", "Ensembl,OMA,Panther,NCBI"),
+        ("CCL4", "Ccl4", "Ensembl,OMA,Panther,NCBI"),
+        ("CCL3", "Ccl4", "EggNOG,OrthoDB,OrthoMCL"),
+        ("CXCL8", "Cxcl15", "OrthoDB,OrthoDB,OrthoDB"),
+        ("TP53", "-", "Ensembl,OMA,Panther,NCBI"),
+    ]:
+        rows.append([*"----", human, *"------", mouse, *"--", support])
+    route = "/x/human_mouse_hcop_fifteen_column.txt.gz"
+    whole = gzip.compress("\n".join(map("\t".join, rows)).encode())
+    for broken in b"<html>Down for repairs</html>", whole[:-20], gzip.compress(b"a\tb\n"):
+        pages[route] = broken
+        with pytest.raises(InputError, match="Could not download"):
+            vs.datasets.orthologs()
+    pages[route] = whole
+    assert vs.datasets.orthologs().to_dict("list") == {
+        "human": ["HLA-A", "HLA-A", "CCL3", "CCL4"],
+        "mouse": ["H2-K1", "H2-D1", "Ccl3", "Ccl4"],
+    }
+    assert list(vs.datasets.orthologs("mouse", "human")) == ["mouse", "human"]
+    with pytest.raises(InputError, match="one other species"):
+        vs.datasets.orthologs("mouse", "rat")

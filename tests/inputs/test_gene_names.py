@@ -128,3 +128,15 @@ def test_a_table_of_orthologs_has_many_forms(mouse, tmp_path):
     expected = matched(mouse, MHC, orthologs=ORTHOLOGS)
     for form in forms:
         assert matched(mouse, MHC, orthologs=form) == expected
+
+
+def test_results_go_when_other_genes_are_excluded_from_their_null(cells, library):
+    one = {"PROGRAM_0": library["PROGRAM_0"]}
+    others = cells.var_names.difference(list(one["PROGRAM_0"].coefficients()))
+    vs.tl.score(cells, one)
+    vs.tl.autocorr(cells, obs=[], n_null=100)
+    scores = vs.get.scores(cells)
+    vs.tl.score(cells, one, exclude=others[:5])
+    assert vs.get.scores(cells).equals(scores)
+    with pytest.raises(vs.NotFoundError):
+        vs.get.autocorr(cells)

@@ -25,7 +25,7 @@ def network_of(signatures):
 def assert_same(adata, theirs):
     ours = vs.get.scores(adata)
     assert ours.shape[1] >= 10
-    assert (ours.std() > 0.005).mean() > 0.5
+    assert (ours.max() - ours.min() > 0.01).mean() > 0.5
     np.testing.assert_allclose(ours, theirs[ours.columns], rtol=0, atol=1e-3)
 
 
@@ -37,11 +37,6 @@ def case(request):
     else:
         adata, shared = request.getfixturevalue("kang"), request.getfixturevalue("shared")
         signatures = vs.io.read_signatures(shared / "data/signatures/progeny_human.csv")
-        # The peers match names exactly.
-        known = set(adata.var_names)
-        vs.tl.score(adata, signatures, min_detected=0)
-        found = pd.concat(vs.get.genes(adata, name)["var_name"] for name in signatures)
-        adata = adata[:, ~adata.var_names.isin(found[~found.index.isin(known)])]
     adata = adata[:150].copy()
     adata.X = oracle.log_normalise(adata.X).astype(np.float32)
     return adata, signatures

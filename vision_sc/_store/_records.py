@@ -105,7 +105,11 @@ def _usable(adata: AnnData, section: Section, found: Iterable[Record]) -> Iterat
 
 
 def _identity(record: Record) -> tuple[Any, ...]:
-    return record["cells"], _fingerprints.inputs_of(record), list(record.get("names", ()))
+    # The last two decide which genes random sets are drawn from, even where no score changes.
+    listed = (
+        np.ravel(record.get(field, ())).tolist() for field in ("names", "exclude", "min_detected")
+    )
+    return record["cells"], _fingerprints.inputs_of(record), *listed
 
 
 def root(adata: AnnData) -> Mapping[str, Any]:
