@@ -91,7 +91,7 @@ def of_user(adata: AnnData, key: str, matrix: str, slides: Sequence[str] = ()) -
     if _is_thinned(adata, np.diff(normalised.indptr), key, matrix):
         raise StaleError(
             f"obsp[{matrix!r}] was built for more cells, and subsetting has thinned it. Build it "
-            "again for these cells (sc.pp.neighbors), or leave it out to use the latent space."
+            "again for these cells (sc.pp.neighbors), or name a latent space with use_rep=."
         )
     strata = _strata(adata, slides)
     if strata is not None and (n := _crossing(normalised, strata)):
@@ -121,8 +121,15 @@ def _is_thinned(adata: AnnData, degrees: np.ndarray, key: str, matrix: str) -> b
         listed = np.diff(distances.tocsr().indptr) if sparse.issparse(distances) else degrees
         return bool(np.maximum(listed, degrees).min() < np.ravel(params["n_neighbors"])[0] - 1)
     seen = _records.find(adata, GRAPHS, key)
-    if seen and seen["n_cells"] > adata.n_obs:
+    if seen and seen.get("n_cells", 0) > adata.n_obs:
         return bool(degrees.mean() < 0.9 * seen["n_edges"] / seen["n_cells"])
     # squidpy states a number of neighbours, which cells at the edge of a grid fall short of.
     counted = "coord_type" in params and params.get("radius") is None
-    return bool(counted and degrees.mean() < 0.7 * params.get("n_neighbors", 0))
+    if not counted or degrees.mean() >= 0.7 * params.get("n_neighbors", 0):
+        return False
+    # With `percentile=`, which it does not record, or on a grid, many edges are about as long as
+    # the longest. Among nearest neighbours only a few stray cells have such edges.
+    distances = _arrays.in_memory(adata.obsp.get(entry.get("distances_key")))
+    lengths = distances.tocsr().data if sparse.issparse(distances) else np.zeros(0)
+    n_longest = (lengths > 0.95 * lengths.max(initial=0)).sum()
+    return bool(n_longest < max(10, 0.002 * len(lengths)))

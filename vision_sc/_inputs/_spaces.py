@@ -12,21 +12,17 @@ from scipy import sparse
 from .._store import _keys
 from .._utils import _arrays
 from .._utils._errors import InputError, not_found
+from . import _map
 
 _USUAL_MAPS = ("X_umap", "umap", "X_tsne", "tsne")
 
 
 def default_latent(adata: AnnData) -> tuple[str | None, int | None]:
-    """Return the obsm key and dimensions that scanpy's neighbours ran on, else PCA, else `None`."""
-    params = adata.uns.get("neighbors", {}).get("params", {})
-    n_pcs = params.get("n_pcs")
-    n_pcs = None if n_pcs is None else int(np.ravel(n_pcs)[0]) or None
-    if params.get("use_rep") in adata.obsm:
-        return str(params["use_rep"]), n_pcs
-    for key in ("X_pca", "pca"):
-        if key in adata.obsm:
-            return key, n_pcs and min(n_pcs, adata.obsm[key].shape[1])
-    return (_keys.LATENT if _keys.LATENT in adata.obsm else None), None
+    """Return the obsm key and dimensions of the latent space to show, or `None` if there is none."""
+    found = _map.to_show(adata)
+    if found.graph:
+        return _keys.DIFFUSION if _keys.DIFFUSION in adata.obsm else _map.pca(adata).use_rep, None
+    return found.use_rep, found.n_pcs
 
 
 def key_of(adata: AnnData, name: str) -> str:
@@ -72,7 +68,6 @@ def maps(adata: AnnData) -> list[str]:
 def axis_names(key: str, n_dims: int) -> list[str]:
     """Name the dimensions of a space as scanpy does: PC1, UMAP2, and so on."""
     name = key.removeprefix("X_")
-    stem = (
-        "PC" if name in ("pca", "vision_pca") else {"umap": "UMAP", "tsne": "tSNE"}.get(name, name)
-    )
+    usual = {"pca": "PC", "vision_pca": "PC", "vision_diffusion": "DC"}
+    stem = (usual | {"umap": "UMAP", "tsne": "tSNE"}).get(name, name)
     return [f"{stem}{i + 1}" for i in range(n_dims)]

@@ -9,7 +9,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .._utils import _arguments, _arrays, _call_cache, _parallel
-from .._utils._errors import InputError
+from .._utils._errors import InputError, some
 from . import _records, _registry
 from ._keys import PREFIX, SCORES, registered_graphs
 from ._records import Record
@@ -70,8 +70,21 @@ def add_obs(adata: AnnData, columns: Mapping[str, Any], without: Iterable[str] =
     adata.obs = obs
 
 
+def check_obs(adata: AnnData, owner: str, names: Iterable[str]) -> None:
+    """Refuse to write obs columns in place of any that `owner` did not write."""
+    own = own_columns(adata, owner)
+    if taken := [name for name in names if name in adata.obs.columns and name not in own]:
+        raise InputError(
+            f"obs already has {some(taken)}, which this step would replace and is not known to "
+            "have written. Rename or delete that first, or choose another key_added."
+        )
+
+
 def set_obs(adata: AnnData, owner: str, columns: Mapping[str, Any]) -> None:
     """Replace the obs columns that `owner` wrote before by `columns`."""
+    present = [name for name in columns if name in adata.obs.columns]
+    differing = [n for n in present if not _same_values(adata.obs[n], columns[n])]
+    check_obs(adata, owner, differing)
     add_obs(adata, columns, without=own_columns(adata, owner))
     if columns:
         _records.write(adata, COLUMNS, {"names": _arrays.strings(columns)}, owner)
@@ -105,6 +118,10 @@ def forget_maps(adata: AnnData, *, keep: Iterable[object]) -> None:
     kept = _registry.PROTEINS, _registry.TRAJECTORIES, _registry.TREES, _registry.POOLS
     _records.keep_only(adata, kept)
     set_obs(adata, "pooling", {name: adata.obs[name].array for name in pooling})
+
+
+def _same_values(column: pd.Series, values: Any) -> bool:
+    return bool(pd.Series(np.asarray(column)).equals(pd.Series(np.asarray(values))))
 
 
 def _copies_a_score(adata: AnnData, column: object) -> bool:

@@ -23,17 +23,8 @@ if TYPE_CHECKING:
 #: Options that `vs.tl.analyze` takes under the same name.
 _PASSED_ON = (
     *("layer", "use_raw", "transform", "gene_symbols", "min_genes", "min_detected", "use_rep"),
-    *(
-        "n_pcs",
-        "n_neighbors",
-        "library_key",
-        "trajectory",
-        "tree",
-        "embedding",
-        "groupby",
-        "obs",
-        "proteins",
-    ),
+    *("n_pcs", "n_neighbors", "neighbors_key", "obsp", "library_key", "trajectory", "tree"),
+    *("embedding", "groupby", "obs", "proteins"),
     *("within", "cells_per_pool", "n_null", "rng"),
 )
 

@@ -97,7 +97,7 @@ def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
     add("--top", type=int, metavar="N", help="keep each set's N strongest genes")
 
     add = parser.add_argument_group("expression").add_argument
-    add("--layer", help="default: X, or .raw if X is scaled")
+    add("--layer", help="default: X, or .raw if X is scaled or cut to some genes")
     add("--use-raw", action=argparse.BooleanOptionalAction)
     add(
         "--transform", choices=["auto", "none", "log1p", "normalize"], help="default: by the values"
@@ -108,6 +108,8 @@ def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("map of the cells").add_argument
     add("--use-rep", metavar="KEY", help="the latent space in obsm")
+    add("--neighbors-key", metavar="KEY", help="test on this graph of scanpy's or squidpy's")
+    add("--obsp", metavar="KEY", help="test on these weights in obsp")
     add("--n-pcs", type=int, metavar="N", help="use only its first dimensions")
     add("--n-neighbors", type=int, metavar="K", help="default: the square root of the cells")
     add("--library-key", nargs="*", metavar="COLUMN", help="the slides of a tissue, kept apart")
@@ -121,7 +123,7 @@ def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
     add("--cells-per-pool", type=int, metavar="N", help="analyse pools of at most N cells")
 
     add = parser.add_argument_group("tests").add_argument
-    add("--groupby", nargs="+", metavar="COLUMN", help="default: every categorical column")
+    add("--groupby", nargs="+", metavar="COLUMN", help="default: the categorical ones of --obs")
     add("--obs", nargs="*", metavar="COLUMN", help="meta-data to test (default: all)")
     add("--proteins", metavar="SOURCE", help="an obsm key, or an .h5ad file of the same cells")
     add("--within", nargs="+", metavar="COLUMN", help="batches, for the audit and for pooling")

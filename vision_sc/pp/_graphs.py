@@ -9,7 +9,7 @@ from scipy import sparse
 
 from .._core.graph.neighbors import default_k
 from .._core.graph.weights import gaussian_weights
-from .._inputs._graphs import recipe
+from .._inputs._graphs import of_user
 from .._store import _editing, _keys, _records
 from .._store._fingerprints import Input
 from .._store._registry import GRAPHS
@@ -35,6 +35,36 @@ def choose_k(n_neighbors: int | None, n_cells: int) -> int:
     return int(k)
 
 
+def check_key(adata: AnnData, key: str) -> None:
+    """Refuse a name under which a graph of ours would replace something of the user's."""
+    if not key or "/" in key or key == _keys.UNS:
+        raise InputError(f"key_added={key!r} is taken, empty or holds a '/'. Choose another name.")
+    if key.startswith(_keys.PREFIX):
+        return
+    entry, registered = adata.uns.get(key), _keys.registered_graphs(adata.uns)
+    ours = key in registered and entry.get("params", {}).get("method") == "vision"
+    weights = f"{key}_connectivities"
+    # squidpy writes to obsp["spatial_connectivities"] whoever wrote there before.
+    ours &= all(name == key for name, matrix in registered.items() if matrix == weights)
+    taken = [f"obsp[{name!r}]" for name in (weights, f"{key}_distances") if name in adata.obsp]
+    taken += [f"uns[{key!r}]"] * (entry is not None)
+    if taken and not ours:
+        raise InputError(f"key_added={key!r} is taken by {taken[0]}. Choose another name.")
+
+
+def adopt(adata: AnnData, key: str, matrix: str, seed: int) -> None:
+    """Store a copy of the user's graph ``obsp[matrix]`` as the default map's graph."""
+    weights = of_user(adata, key, matrix).weights
+    k = round(weights.nnz / adata.n_obs)
+    params = {"default_space": True, "copy_of": matrix}
+    _editing.set_graph(adata, key, {"connectivities": weights}, params | {"method": "vision"})
+    record = {"kind": "neighbors", "n_neighbors": 0, "k": k, "seed": seed}
+    record |= {"n_cells": adata.n_obs, "n_edges": weights.nnz}
+    inputs = [Input("obsp", matrix), Input("obsp", f"{key}_connectivities")]
+    _records.write(adata, GRAPHS, params | record, key, inputs)
+    logger.info(f"No latent space gives your graph obsp[{matrix!r}], so {key!r} is a copy of it.")
+
+
 def put(
     adata: AnnData,
     key: str,
@@ -50,9 +80,6 @@ def put(
     `kind` names the function of ``vs.pp`` that builds it again, from `params`, `seed` and
     `n_neighbors` as the user gave it. Cells with empty rows are excluded from every test.
     """
-    ours = key.startswith(_keys.PREFIX) or recipe(adata, key) is not None
-    if "/" in key or key == _keys.UNS or (key in adata.uns and not ours):
-        raise InputError(f"key_added={key!r} is taken or holds a '/'. Choose another name.")
     matrices = {"distances": distances.copy()} if distances.nnz <= MAX_DISTANCES else {}
     gaussian_weights(distances.indptr, distances.data)
     k, params = int(np.diff(distances.indptr).max()), dict(params or {})

@@ -9,9 +9,10 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from .._core.expression.pca import pca, variable_genes
-from .._inputs import _matrix, _spaces
+from .._core.graph.diffusion import diffusion_coordinates
+from .._inputs import _graphs, _map, _matrix, _spaces
 from .._store import _editing, _keys, _records, _registry
-from .._utils import _arguments
+from .._utils import _arguments, _call_cache
 from .._utils._errors import InputError
 from .._utils._settings import logger
 
@@ -72,11 +73,24 @@ def latent(
 def space(
     adata: AnnData, use_rep: str | None, n_pcs: int | None, **matrix: Any
 ) -> tuple[str, int | None, NDArray[np.floating]]:
-    """Return a latent space's key, dimensions and coordinates. Builds one if there is none."""
-    if use_rep is None:
-        use_rep, usual = _spaces.default_latent(adata)
-        n_pcs = usual if n_pcs is None else n_pcs
-    if use_rep is None:
-        latent(adata, **matrix)
-    key = _spaces.key_of(adata, use_rep or _keys.LATENT)
+    """Return a latent space's key, dimensions and coordinates. By default, the user's map's."""
+    found = _map.default(adata) if use_rep is None else _map.Map(use_rep)
+    found = with_space(adata, found, **matrix)
+    key = _spaces.key_of(adata, str(found.use_rep))
+    n_pcs = found.n_pcs if n_pcs is None else n_pcs
     return key, n_pcs, _spaces.coordinates(adata, key, n_pcs)
+
+
+def with_space(adata: AnnData, found: _map.Map, **matrix: Any) -> _map.Map:
+    """Give a map that has no latent space one: of its graph, or else of the expression."""
+    if found.graph:
+        weights = _graphs.of_user(adata, found.graph, found.graph).weights
+        points = _call_cache.once(
+            adata.obsp[found.graph], "diffusion", lambda: diffusion_coordinates(weights)
+        )
+        _editing.set_obsm(adata, _keys.DIFFUSION, points)
+        return _map.Map(_keys.DIFFUSION)
+    if found.use_rep is None:
+        latent(adata, **matrix)
+        return _map.Map(_keys.LATENT)
+    return found

@@ -63,6 +63,8 @@ def trajectory(
     20
     """
     with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+        _graphs.check_key(adata, key_added)
+        _editing.check_obs(adata, key_added, [f"{key_added}_edge", f"{key_added}_position"])
         if trajectory is not None:
             model = _read(adata, trajectory)
             _models.check_overlap(adata, model.cells, "trajectory")

@@ -63,6 +63,7 @@ def tree(
     [0.0, 3.0, 4.0, 0.0, 0.0]
     """
     with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
+        _graphs.check_key(adata, key_added)
         if newick is not None:
             model, names = read_newick(newick, branch_lengths=branch_lengths is not False)
             _models.check_overlap(adata, names, "tree")

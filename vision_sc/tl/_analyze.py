@@ -14,14 +14,15 @@ from numpy.typing import NDArray
 
 from .. import get, pp, tl
 from .._core.graph import clusters, embeddings
-from .._inputs import _graphs, _matrix, _obs, _results, _slides, _spaces
+from .._core.graph.metrics import as_euclidean
+from .._inputs import _graphs, _map, _matrix, _obs, _results, _slides, _spaces
 from .._store import _editing, _keys, _records
 from .._utils import _arguments, _arrays
 from .._utils._errors import InputError
 from .._utils._settings import logger
 from ..io._signatures._read import SignatureSource, read_signatures
 from ..pp._graphs import choose_k
-from ..pp._latent import space
+from ..pp._latent import space, with_space
 from . import _prepare
 from ._random import RandomSignatures, check_n_null
 
@@ -44,6 +45,8 @@ def analyze(
     use_rep: str | None = None,
     n_pcs: int | None = None,
     n_neighbors: int | None = None,
+    neighbors_key: str | None = None,
+    obsp: str | None = None,
     library_key: _slides.LibraryKey = None,
     trajectory: Any = None,
     tree: str | PathLike[str] | None = None,
@@ -72,8 +75,11 @@ def analyze(
         As in :func:`score`.
     use_rep, n_pcs, n_neighbors
         As in :func:`vision_sc.pp.neighbors`.
+    neighbors_key, obsp
+        Test on this graph instead, as in :func:`autocorr`.
     library_key
-        As there. On spatial coordinates with no other column of slides, `within` names them.
+        As in :func:`vision_sc.pp.neighbors`.
+        On spatial coordinates with no other column of slides, `within` names them.
     trajectory, tree
         Also test along a trajectory or a lineage tree, as :func:`vision_sc.pp.trajectory` and
         :func:`vision_sc.pp.tree` take them. That graph is tested last, so getters show it first.
@@ -82,7 +88,7 @@ def analyze(
         ``"auto"`` adds a UMAP if there is no map at all, ``"umap"`` and ``"tsne"`` add that map if
         it is missing, and ``"none"`` adds nothing.
     groupby
-        As in :func:`differential`.
+        As in :func:`differential`. By default the categorical columns among `obs`.
     obs, proteins, n_null, rng
         As in :func:`autocorr`.
     within
@@ -113,13 +119,16 @@ def analyze(
             _obs.labels(adata, name, "within")
         choose_k(n_neighbors, adata.n_obs)
         _prepare.variables(adata, [], proteins)
-        if given := use_rep or _spaces.default_latent(adata)[0]:
+        graph: dict[str, Any] = {"use_rep": use_rep, "n_pcs": n_pcs, "n_neighbors": n_neighbors}
+        key = _check_graph(adata, neighbors_key, obsp, graph | {"cells_per_pool": cells_per_pool})
+        given = use_rep or _map_of(adata, key).use_rep
+        if given:
             _spaces.coordinates(adata, given, n_pcs)
         if library_key is None and _slides.is_spatial(given) and not _slides.usual_columns(adata):
             library_key = within
         slides = _slides.columns(adata, library_key, given)
         _slides.read(adata, slides)
-        keys = [_keys.NEIGHBORS]
+        keys = [key]
         if trajectory is not None:
             pp.trajectory(adata, trajectory, n_neighbors=n_neighbors, rng=seed)
             keys.append(_keys.TRAJECTORY)
@@ -141,12 +150,17 @@ def analyze(
             matrix = {"transform": "none"}
         matching: dict[str, Any] = {"min_genes": min_genes, "min_detected": min_detected}
         tl.score(adata, library, gene_symbols=gene_symbols, **matching, **matrix)
-        space(adata, use_rep, n_pcs, **matrix)
-        graph: dict[str, Any] = {"use_rep": use_rep, "n_pcs": n_pcs, "n_neighbors": n_neighbors}
         graph["library_key"] = library_key
-        if any(value is not None for value in graph.values()) or not _graphs.recipe(adata, keys[0]):
-            pp.neighbors(adata, **graph, rng=seed)
-        _add_map_and_clusters(adata, embedding, seed, matrix, cluster=groupby is None)
+        if key == _keys.NEIGHBORS:
+            asked = any(value is not None for value in graph.values())
+            if use_rep is None:
+                with_space(adata, _map_of(adata, key), **matrix)
+            if asked or not _graphs.recipe(adata, key):
+                pp.neighbors(adata, **graph, rng=seed)
+        _prepare.graph(adata, neighbors_key=key)
+        latent = with_space(adata, _map_of(adata, key), **matrix)
+        _add_map_and_clusters(adata, latent, embedding, seed, matrix, cluster=groupby is None)
+        tl.components(adata, use_rep=latent.use_rep, n_pcs=latent.n_pcs, obs=obs)
         _run_tests(adata, keys, groupby, obs, within, n_null, seed)
     return adata if copy or cells_per_pool is not None else None
 
@@ -161,19 +175,47 @@ def _columns(adata: AnnData, names: str | Iterable[str] | None) -> list[str] | N
     return wanted
 
 
+def _check_graph(
+    adata: AnnData, neighbors_key: str | None, obsp: str | None, others: dict[str, Any]
+) -> str:
+    """Return the key of the graph to test on, after checking one that the user named."""
+    if neighbors_key is None and obsp is None:
+        return _keys.NEIGHBORS
+    if given := [name for name, value in others.items() if value is not None]:
+        raise InputError(f"{given[0]}= shapes a new graph. Drop it, or neighbors_key and obsp.")
+    return _prepare.graph(adata, neighbors_key=neighbors_key, obsp=obsp).key
+
+
+def _map_of(adata: AnnData, key: str) -> _map.Map:
+    """Return the map behind a graph. For tissue, trajectories and trees, that of the expression."""
+    record = _graphs.recipe(adata, key)
+    if record and record["kind"] == "neighbors" and not record.get("default_space"):
+        found = _map.of_recipe(record)
+        return found if found.use_rep in adata.obsm else _map.default(adata)
+    if key == _keys.NEIGHBORS:
+        return _map.default(adata)
+    if record or _map.is_spatial(adata, key):
+        return _map.to_show(adata)
+    return _map.behind(adata, _graphs.named(adata, key, None)[1])
+
+
 def _add_map_and_clusters(
-    adata: AnnData, embedding: str, seed: int, matrix: dict[str, Any], *, cluster: bool
+    adata: AnnData,
+    latent: _map.Map,
+    embedding: str,
+    seed: int,
+    matrix: dict[str, Any],
+    *,
+    cluster: bool,
 ) -> None:
     @cache
     def points() -> NDArray[np.floating]:
         """The cells in a space of expression. Clusters of places in tissue would only tile it."""
-        use_rep, n_pcs = _graphs.space_of_neighbors(adata)
-        if _slides.is_spatial(use_rep or _spaces.default_latent(adata)[0]):
-            known = [key for key in ("X_pca", "pca", _keys.LATENT) if key in adata.obsm]
-            if not known:
-                pp.latent(adata, **matrix)
-            use_rep, n_pcs = [*known, _keys.LATENT][0], None
-        return space(adata, use_rep, n_pcs)[2]
+        found = latent
+        for instead in _map.to_show, _map.pca:
+            found = instead(adata) if _slides.is_spatial(found.use_rep) else found
+        found = with_space(adata, found, **matrix)
+        return as_euclidean(space(adata, found.use_rep, found.n_pcs)[2], found.metric)
 
     if embedding == "auto":
         embedding = "none" if _spaces.maps(adata) else "umap"
@@ -207,7 +249,6 @@ def _run_tests(
     if groupings:
         tl.differential(adata, groupby, obs=obs, n_null=n_null, rng=seed)
     tl.importance(adata)
-    tl.components(adata, obs=obs)
     for section, record, stale in list(_results.listing(adata)):
         if stale:
             _records.drop(adata, section, tuple(record["key"]))

@@ -10,8 +10,9 @@ from anndata import AnnData
 from numpy.typing import ArrayLike, NDArray
 
 from .. import pp
-from .._inputs import _obs, _scores
-from .._store import _editing
+from .._core.graph.diffusion import diffusion_coordinates
+from .._inputs import _graphs, _map, _obs, _scores, _slides
+from .._store import _editing, _keys
 from .._utils import _arrays
 from .._utils._errors import InputError, some
 from ._analyze import analyze
@@ -33,8 +34,8 @@ def focus(
     n_jobs
         Threads to use (default: every core).
     options
-        Passed to :func:`analyze`. Give ``use_rep`` to keep a latent space of the whole data set,
-        such as a batch-corrected one.
+        Passed to :func:`analyze`. A map of the whole that is no plain PCA, such as a
+        batch-corrected one, is kept; ``use_rep`` names another space to keep.
 
     Returns
     -------
@@ -49,7 +50,10 @@ def focus(
     True
     """
     library, expression = _scores.library(adata), _scores.find_matrix(adata)[0]
-    subset = adata[_mask(adata, cells)].to_memory(copy=True)
+    mask = _mask(adata, cells)
+    subset = adata[mask].to_memory(copy=True)
+    if options.get("use_rep") is None:
+        options = options | _corrected_space(adata, subset, mask)
     kept_space = options.get("use_rep")
     _editing.forget_maps(subset, keep=[kept_space, f"X_{kept_space}"])
 
@@ -63,6 +67,20 @@ def focus(
         options = {"embedding": "umap"} | matrix | library.options | options
         pooled = analyze(subset, library.signatures(), **options)
     return subset if pooled is None else pooled
+
+
+def _corrected_space(adata: AnnData, subset: AnnData, mask: NDArray[np.bool_]) -> dict[str, Any]:
+    """Return the arguments that keep a batch-corrected map, which a new PCA would undo."""
+    record = _graphs.recipe(adata, _keys.NEIGHBORS)
+    found = _map.of_recipe(record) if record else _map.default(adata)
+    if found.graph in adata.obsp:
+        weights = _graphs.of_user(adata, found.graph, found.graph).weights
+        _editing.set_obsm(subset, _keys.DIFFUSION, diffusion_coordinates(weights)[mask])
+        return {"use_rep": _keys.DIFFUSION}
+    plain = found.use_rep in _map.PLAIN_PCA or _slides.is_spatial(found.use_rep)
+    if plain or found.use_rep not in adata.obsm:
+        return {}
+    return {"use_rep": found.use_rep} | ({"n_pcs": found.n_pcs} if found.n_pcs else {})
 
 
 def _mask(adata: AnnData, cells: str | ArrayLike) -> NDArray[np.bool_]:

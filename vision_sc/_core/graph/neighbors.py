@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,7 +49,11 @@ def nearest(
 
 
 def nearest_within(
-    points: NDArray[np.number], part: NDArray[np.integer], k: int | None, rng: np.random.Generator
+    points: NDArray[np.floating],
+    part: NDArray[np.integer],
+    k: int | None,
+    rng: np.random.Generator,
+    search: Callable[..., tuple[NDArray[np.int32], NDArray[np.float32]]] = nearest,
 ) -> sparse.csr_matrix:
     """Return the distances to the `k` nearest of each point's own part; by default its own k."""
     sizes = np.bincount(part)
@@ -59,7 +64,7 @@ def nearest_within(
     by_part = np.split(np.argsort(part, kind="stable").astype(np.int32), np.cumsum(sizes)[:-1])
     for members, own_k in zip(by_part, ks.tolist(), strict=True):
         if own_k:
-            near, far = nearest(points[members], own_k, rng)
+            near, far = search(points[members], own_k, rng)
             places = indptr[members, None] + np.arange(own_k)
             index[places], distance[places] = members[near], far
     return sparse.csr_matrix((distance, index, indptr), (len(points), len(points)))
