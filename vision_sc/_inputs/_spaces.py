@@ -18,7 +18,7 @@ _USUAL_MAPS = ("X_umap", "umap", "X_tsne", "tsne")
 
 
 def default_latent(adata: AnnData) -> tuple[str | None, int | None]:
-    """Return the obsm key and dimensions of the latent space to show, or `None` if there is none."""
+    """Return the obsm key and dimensions of the latent space to show, if there is one."""
     found = _map.to_show(adata)
     if found.graph:
         return _keys.DIFFUSION if _keys.DIFFUSION in adata.obsm else _map.pca(adata).use_rep, None

@@ -15,13 +15,13 @@ from .. import get
 from .._core.expression import pools as core
 from .._core.graph import clusters
 from .._core.stats.basic import group_means
-from .._inputs import _matrix, _obs, _proteins, _spaces
+from .._inputs import _map, _matrix, _obs, _proteins
 from .._store import _editing, _keys, _records, _registry
 from .._types import _variables
 from .._utils import _arguments, _arrays, _names
 from .._utils._errors import InputError, NotFoundError, StaleError
 from .._utils._settings import logger
-from ._latent import space
+from ._latent import space, with_space
 from ._proteins import keep
 
 #: A column with more labels than this gives the share of each pool's majority label only.
@@ -102,6 +102,8 @@ def micropool(
             labels = _partition(points, batches, cells_per_pool, _arguments.seed(rng))
         else:
             labels = _given(adata, pools)
+            if (theirs := _map.to_show(adata)).graph:
+                with_space(adata, theirs)
         pooled = _average(adata, expression, labels, as_labels)
         _editing.set_obs(adata, "pools", {_keys.POOL: labels})
         identity = {"identity": _arrays.digest(labels.astype(object))}
@@ -216,10 +218,11 @@ def _average(
             pooled.obsm[key] = (
                 pd.DataFrame(averaged, index, values.columns) if is_table else averaged
             )
-    use_rep, n_pcs = _spaces.default_latent(adata)
-    if "neighbors" in adata.uns and use_rep is not None:  # the user's space stays the default
-        params = {"use_rep": use_rep} | ({"n_pcs": n_pcs} if n_pcs else {})
-        pooled.uns["neighbors"] = {"params": params}
+    theirs = _map.to_show(adata)
+    if theirs != _map.pca(adata):  # the user's map stays the default
+        use_rep = _keys.DIFFUSION if theirs.graph else theirs.use_rep
+        params = {"use_rep": use_rep, "metric": theirs.metric, "n_pcs": theirs.n_pcs}
+        pooled.uns["neighbors"] = {"params": {name: v for name, v in params.items() if v}}
     if _proteins.exist(adata):
         _records.write(pooled, _registry.PROTEINS, {"names": _proteins.table(adata).columns})
         keep(pooled, None)
