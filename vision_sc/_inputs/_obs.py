@@ -82,8 +82,16 @@ def grouping(adata: AnnData, name: str, argument: str = "groupby") -> Categorica
     return found
 
 
-def groupings(adata: AnnData, groupby: str | Iterable[str] | None) -> list[Categorical]:
-    """Read the columns that `groupby` stands for. `None` takes every usable categorical one."""
+def groupings(
+    adata: AnnData, groupby: str | Iterable[str] | None, obs: str | Iterable[str] | None = None
+) -> list[Categorical]:
+    """Read the columns that `groupby` stands for.
+
+    `None` takes every usable categorical one, or those among `obs` and our own clusters.
+    """
     if groupby is None:
-        return [v for v in select(adata, None) if isinstance(v, Categorical)]
+        if obs is not None:
+            ours = {_keys.CLUSTERS, _keys.CLADES}.intersection(adata.obs.columns)
+            obs = [*_arguments.listed(obs), *sorted(ours)]
+        return [v for v in select(adata, obs) if isinstance(v, Categorical)]
     return [grouping(adata, name) for name in _arguments.listed(groupby)]

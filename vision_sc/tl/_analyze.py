@@ -67,7 +67,7 @@ def analyze(
     strongest hits, :func:`differential`, :func:`importance` and :func:`components`. Where they are
     missing, it adds a latent space (``obsm["X_vision_pca"]``), a 2-D map (``obsm["X_umap"]``) and,
     if no obs column groups the cells, Leiden clusters (``obs["vision_leiden"]``). Earlier results
-    that have gone stale are removed.
+    that have gone stale are removed, and so are tests of columns that `obs` leaves out.
 
     Parameters
     ----------
@@ -159,7 +159,7 @@ def analyze(
                 pp.neighbors(adata, **graph, rng=seed)
         _prepare.graph(adata, neighbors_key=key)
         latent = with_space(adata, _map_of(adata, key), **matrix)
-        _add_map_and_clusters(adata, latent, embedding, seed, matrix, cluster=groupby is None)
+        _add_map_and_clusters(adata, latent, embedding, seed, matrix, obs, cluster=groupby is None)
         tl.components(adata, use_rep=latent.use_rep, n_pcs=latent.n_pcs, obs=obs)
         _run_tests(adata, keys, groupby, obs, within, n_null, seed)
     return adata if copy or cells_per_pool is not None else None
@@ -205,6 +205,7 @@ def _add_map_and_clusters(
     embedding: str,
     seed: int,
     matrix: dict[str, Any],
+    obs: list[str] | None,
     *,
     cluster: bool,
 ) -> None:
@@ -223,7 +224,7 @@ def _add_map_and_clusters(
         logger.info(f"Adding obsm['X_{embedding}'].")
         _editing.set_obsm(adata, f"X_{embedding}", getattr(embeddings, embedding)(points(), seed))
     apart = {_keys.CLADES, *(_graphs.recipe(adata, _keys.NEIGHBORS) or {}).get("library_key", ())}
-    if cluster and not {column.name for column in _obs.groupings(adata, None)} - apart:
+    if cluster and not {column.name for column in _obs.groupings(adata, None, obs)} - apart:
         codes = clusters.leiden(points(), seed)
         labels = pd.Categorical.from_codes(codes, _arrays.strings(range(codes.max() + 1)))
         _editing.set_obs(adata, "clusters", {_keys.CLUSTERS: labels})
@@ -239,7 +240,8 @@ def _run_tests(
     n_null: int,
     seed: int,
 ) -> None:
-    groupings = _obs.groupings(adata, groupby)
+    groupings = _obs.groupings(adata, groupby, obs)
+    groupby = [column.name for column in groupings]
     RandomSignatures.of(adata, n_null, seed).expected = [one.groups() for one in groupings]
     for key in keys:
         tl.autocorr(adata, neighbors_key=key, obs=obs, n_null=n_null, rng=seed)
@@ -250,5 +252,8 @@ def _run_tests(
         tl.differential(adata, groupby, obs=obs, n_null=n_null, rng=seed)
     tl.importance(adata)
     for section, record, stale in list(_results.listing(adata)):
-        if stale:
+        # An earlier run may have taken columns by default that are now left out.
+        columns = {*record["key"][:1]} if section.key[:1] == ("groupby",) else set()
+        columns |= set(record["names"]) if section.kind == "obs" else set()
+        if stale or (obs is not None and not columns <= {*obs, *groupby}):
             _records.drop(adata, section, tuple(record["key"]))
