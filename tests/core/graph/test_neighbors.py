@@ -50,3 +50,22 @@ def test_ties_favour_no_cell_and_no_row_order():
 @pytest.mark.parametrize(("n", "k"), [(2, 1), (100, 10), (101, 11), (500_000, 708), (10**7, 50)])
 def test_default_k(n, k):
     assert default_k(n) == k
+
+
+def test_stacks_of_equal_points_are_exact_and_evenly_drawn():
+    rng = np.random.default_rng(0)
+    points = np.vstack([np.zeros((900, 3)), np.ones((700, 3)), rng.normal(0.5, 2, (300, 3))])
+    check(points, 200)
+    drawn = np.bincount(nearest(points, 200, rng)[0][1600:].ravel(), minlength=900)[:900]
+    assert drawn.min() > 0.3 * drawn.mean() > 0
+
+
+def test_the_approximate_search_finds_nearly_all_neighbours(monkeypatch):
+    points = np.random.default_rng(0).normal(size=(12_000, 10))
+    exact = nearest(points, 20, np.random.default_rng(0))[1].max(axis=1, keepdims=True)
+    monkeypatch.setattr("vision_sc._core.graph.neighbors.EXACT_UP_TO", 1000)
+    index, distance = nearest(points, 20, np.random.default_rng(0))
+    assert 0.99 < (distance <= exact).mean() < 1
+    np.testing.assert_allclose(
+        np.linalg.norm(points[index[:, 0]] - points, axis=1), distance[:, 0], 1e-4
+    )

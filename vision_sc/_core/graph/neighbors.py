@@ -1,10 +1,10 @@
-"""Exact Euclidean neighbours."""
+"""Euclidean neighbours: exact, or with a measured recall where cells and dimensions are many."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,14 @@ from scipy import sparse
 
 from ..._utils import _parallel
 from ..._utils._jit import i64, kernel, u64
+from ..hashing import row_hashes
 from .order import bisect
+from .stacks import Stacks
 
 #: The default k is lowered so that a graph has no more edges than this.
 MAX_DEFAULT_EDGES = 500_000_000
+#: Above this many points in this many dimensions, the search may miss this share of neighbours.
+EXACT_UP_TO, _FEW_DIMENSIONS, _MISSED = 100_000, 8, 0.005
 _LEAF = 512
 
 
@@ -35,16 +39,20 @@ def nearest(
     centred = points - np.median(points, axis=0).astype(np.float64)
     unit = 2.0 ** np.frexp(np.abs(centred).max())[1]
     scaled = np.ascontiguousarray(centred / unit, np.float32)
-    order, bounds = bisect(scaled, _LEAF, rng)
+    stacks = Stacks.of(row_hashes(scaled), k, rng)
+    order, bounds = bisect(scaled[stacks.searched], _LEAF, rng)
+    order = stacks.searched[order]
     search = _Search.over(scaled[order], bounds, k, int(rng.integers(2**62)))
+    if len(order) > EXACT_UP_TO and points.shape[1] > _FEW_DIMENSIONS:
+        search = search.tuned(rng)
 
     index = np.empty((len(points), k), np.int32)
-    distance = np.empty((len(points), k), np.float32)
-    original = order.astype(np.int32)
+    distance = np.zeros((len(points), k), np.float32)
     found = _parallel.run(search, range(len(bounds) - 1), "Neighbours", remote=True)
     for leaf, (near, far) in enumerate(found):
         rows = order[bounds[leaf] : bounds[leaf + 1]]
-        index[rows], distance[rows] = original.take(near), far * np.float32(unit)
+        index[rows], distance[rows] = stacks.spread(order.take(near), rng), far * np.float32(unit)
+    stacks.link(index, rng)
     return index, distance
 
 
@@ -87,6 +95,8 @@ class _Search:
     reach: NDArray[np.float32]
     k: int
     seed: int
+    #: A leaf is also passed over where its excess (see `_gaps`) is this many k-th distances.
+    patience: float = np.inf
 
     @classmethod
     def over(
@@ -102,16 +112,53 @@ class _Search:
         reaches = np.column_stack(list(_parallel.run(reach, range(len(leaves)))))
         return cls(points, bounds, centres, reaches, k, seed)
 
+    def tuned(self, rng: np.random.Generator) -> _Search:
+        """Return the fastest search that finds nearly all exact neighbours of some leaves."""
+
+        def needed(leaf: int) -> NDArray[np.float32]:
+            near, far = self(leaf)
+            leaves = np.searchsorted(self.bounds, near, "right") - 1
+            apart, excess = self._along(leaf)
+            _gaps(apart, np.full_like(apart, 1e30), np.float32(1), excess)
+            excess = np.take_along_axis(excess.T, leaves, axis=1)
+            return np.ravel(excess / far.max(axis=1, keepdims=True).clip(1e-18))
+
+        some = rng.choice(len(self.centres), min(32, len(self.centres)), replace=False)
+        ratios = np.concatenate(list(_parallel.run(needed, some.tolist())))
+        return replace(self, patience=max(float(np.quantile(ratios, 1 - _MISSED)), 0.1))
+
     def __call__(self, leaf: int) -> tuple[NDArray[np.uint32], NDArray[np.float32]]:
-        offsets = self.centres - self.centres[leaf]
-        apart = np.linalg.norm(offsets, axis=1)
-        queries = self.points[self.bounds[leaf] : self.bounds[leaf + 1]] - self.centres[leaf]
-        # Along the line between two centres, no point of a leaf is nearer to a query than this.
-        gap = (apart - self.reach[leaf])[:, None] - _unit_rows(offsets) @ queries.T
-        gap -= np.float32(1e-5) * apart[:, None]
-        visit = np.argsort(apart, kind="stable")
-        centre = self.centres[leaf]
+        apart, gap = self._along(leaf)
+        _gaps(apart, self.reach[leaf], np.float32(1 / self.patience), gap)
+        visit, centre = np.argsort(apart, kind="stable"), self.centres[leaf]
         return _search(self.points, self.bounds, leaf, centre, visit, gap, self.k, self.seed)
+
+    def _along(self, leaf: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Return each centre's distance from this one, and how far each query lies towards it."""
+        offsets = self.centres - self.centres[leaf]
+        queries = self.points[self.bounds[leaf] : self.bounds[leaf + 1]] - self.centres[leaf]
+        return np.linalg.norm(offsets, axis=1), _unit_rows(offsets) @ queries.T
+
+
+@kernel
+def _gaps(
+    apart: NDArray[np.float32],
+    reach: NDArray[np.float32],
+    haste: np.float32,
+    along: NDArray[np.float32],
+) -> None:
+    """Replace `along` by the distance from each query within which a leaf is not searched.
+
+    Along the line between two centres, no point of the leaf can be nearer than the first term. The
+    second is a guess from the *excess*: the root of how much further, in squares, the leaf's centre
+    is from the query than that of the query's own leaf.
+    """
+    for leaf in range(u64(len(apart))):
+        edge = np.float32(1 - 1e-5) * apart[leaf] - reach[leaf]
+        for q in range(u64(along.shape[1])):
+            squares = apart[leaf] * (apart[leaf] - np.float32(2) * along[leaf, q])
+            guess = haste * np.sqrt(max(squares, np.float32(0)))
+            along[leaf, q] = max(edge - along[leaf, q], guess)
 
 
 def _unit_rows(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
