@@ -18,9 +18,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._core.expression import sources
-from .._core.expression.blocks import Blocks, CellBlock
+from .._core.expression.blocks import Blocks
 from .._core.expression.gene_major import GeneMajor
 from .._core.expression.kinds import LARGEST_LOG, kind_of
+from .._core.expression.reading import Reader, Steps
 from .._core.expression.survey import Survey, survey
 from .._core.expression.tiles import MAX_TILE, TileFile
 from .._store import _fingerprints
@@ -111,8 +112,12 @@ class Expression:
     @cached_property
     def totals(self) -> NDArray[np.float64]:
         """Each cell's sum of the stored values."""
-        sums = _parallel.run(lambda span: self._stored_rows(span).totals(), self._spans, "Depth")
-        return np.concatenate(list(sums))
+
+        def add_up() -> NDArray[np.float64]:
+            blocks = self._reader(self._checks).blocks(self._spans, len(self.var))
+            return np.concatenate(list(blocks.map(lambda _, block: block.totals(), "Depth")))
+
+        return _call_cache.once(self.adata, ("totals", self.name), add_up)
 
     @cached_property
     def depth(self) -> float:
@@ -128,8 +133,8 @@ class Expression:
     @property
     def blocks(self) -> Blocks:
         """The log-normalised matrix, to be read in passes that hold a few blocks at a time."""
-        _ = self.depth  # settled before the threads ask for it
-        return Blocks(lambda s: self._transformed(self._stored_rows(s)), self._spans, len(self.var))
+        steps = self._checks._replace(log=self.transform != "none", depth=self.depth)
+        return self._reader(steps).blocks(self._spans, len(self.var))
 
     @cached_property
     def survey(self) -> Survey:
@@ -144,8 +149,10 @@ class Expression:
         return _call_cache.once(self.adata, key, lambda: self.gene_major(self.blocks))
 
     def genes(self, columns: NDArray[np.integer]) -> NDArray[np.float32]:
-        """Return a few genes as a genes × cells array, without keeping the others."""
-        return GeneMajor.build(self.blocks, only=columns).genes(columns)
+        """Return a few distinct genes as a genes × cells array, without keeping the others."""
+        n_genes = len(self.var)
+        parts = self.blocks.map(lambda _, block: block.dense(columns, n_genes).T, "Reading")
+        return np.hstack(list(parts))
 
     def labels(self, gene_symbols: str) -> pd.Index:
         """Return each gene's symbol, or its var_name where it has none."""
@@ -158,7 +165,7 @@ class Expression:
     @property
     def hashes(self) -> NDArray[np.uint64]:
         """A hash of each cell's stored values. A file is known by its size and time."""
-        if self._in_memory:
+        if self.in_memory:
             return _fingerprints.hashes(self._source)
         place: list[object] = [_PROCESS, getattr(self._source, "name", id(self._source))]
         if self.adata.isbacked and not hasattr(self._source, "dask"):
@@ -177,17 +184,8 @@ class Expression:
         """Copy this matrix's blocks, or a transform of them, to memory or else to a file."""
         file = None
         if 6 * self._genes_per_cell * self.adata.n_obs > self._budget:
-            file = TileFile(stay_mapped=self._in_memory and settings.max_memory is None)
+            file = TileFile(stay_mapped=self.in_memory and settings.max_memory is None)
         return GeneMajor.build(blocks, file=file)
-
-    def _transformed(self, rows: CellBlock) -> CellBlock:
-        if self.transform == "none":
-            return rows
-        values = rows.values
-        if self.depth:
-            scale = self.depth / np.maximum(rows.totals(), 1e-30)
-            values = values * np.repeat(scale.astype(np.float32), np.diff(rows.indptr))
-        return rows._replace(values=np.log1p(values))
 
     @cached_property
     def _source(self) -> Any:
@@ -206,14 +204,14 @@ class Expression:
         )
 
     @property
-    def _in_memory(self) -> bool:
+    def in_memory(self) -> bool:
         return sparse.issparse(self._source) or isinstance(self._source, np.ndarray)
 
     @cached_property
     def _budget(self) -> float:
         if settings.max_memory is not None:
             return settings.max_memory * 1e9
-        return _memory.available() / 2 if self._in_memory else 1e9
+        return _memory.available() / 2 if self.in_memory else 1e9
 
     @property
     def _sample_spans(self) -> list[slice]:
@@ -223,7 +221,7 @@ class Expression:
 
     @cached_property
     def _sample(self) -> sparse.csr_matrix:
-        blocks = [self._stored_rows(span, negatives=True) for span in self._sample_spans]
+        blocks = [self._reader(Steps()).read(span) for span in self._sample_spans]
         shapes = [(len(block.indptr) - 1, len(self.var)) for block in blocks]
         parts = [sparse.csr_matrix(b[::-1], s) for b, s in zip(blocks, shapes, strict=True)]
         sample = sparse.vstack(parts, format="csr")
@@ -240,31 +238,30 @@ class Expression:
         bytes_per_cell = 24 * self._genes_per_cell + 8 * len(self.var) * dense
         most = self._budget / max(4, _parallel.n_threads()) / bytes_per_cell
         n_tiles = max(2, math.ceil(n / min(max(most, 256), MAX_TILE)))
-        return _parallel.spans(n, math.ceil(n / n_tiles))
+        size, chunk = math.ceil(n / n_tiles), getattr(self._source, "chunksize", [1])[0]
+        return _parallel.spans(n, size // chunk * chunk or size)  # a dask chunk is read once
 
-    def _stored_rows(self, span: slice, *, negatives: bool = False) -> CellBlock:
-        rows = sources.read(self._readable, span)
-        low, high = rows.values.min(initial=0), rows.values.max(initial=0)
-        if not np.isfinite([low, high]).all():
-            raise self._bad_value(rows, span, ~np.isfinite(rows.values), "Replace or drop them.")
-        if low < 0 and not negatives and (self.transform != "none" or self.kind != "scaled"):
-            remedy = "Expression cannot be negative: name a layer of counts or of logged counts."
-            raise self._bad_value(rows, span, rows.values < 0, remedy)
-        if self.judged and self.kind == "log" and high > LARGEST_LOG:
-            raise self._bad_value(rows, span, rows.values > LARGEST_LOG, f"It {MIXED}")
-        fractions = self.judged and self.kind == "counts" and (rows.values[::101] % 1).any()
-        if fractions and not (self._sample.data % 1).any():
-            raise self._bad_value(rows, span, rows.values % 1 > 0, f"It {MIXED}")
-        return rows
+    @property
+    def _checks(self) -> Steps:
+        """What every cell must bear out, since the kind of the values was judged from a few."""
+        return Steps(
+            negative=self.transform == "none" and self.kind == "scaled",
+            largest=LARGEST_LOG if self.judged and self.kind == "log" else np.inf,
+            whole=self.judged and self.kind == "counts" and not (self._sample.data % 1).any(),
+        )
 
-    def _bad_value(
-        self, rows: CellBlock, span: slice, bad: NDArray[np.bool_], remedy: str
-    ) -> InputError:
-        at = int(bad.argmax())
-        cell = self.adata.obs_names[span.start + np.searchsorted(rows.indptr, at, "right") - 1]
+    def _reader(self, steps: Steps) -> Reader:
+        return Reader(self._readable, steps, self._bad_value)
+
+    def _bad_value(self, rule: str, value: float, cell: int, gene: int) -> InputError:
+        remedy = {
+            "finite": "Replace or drop them.",
+            "negative": "Expression cannot be negative: name a layer of counts, or of their logs.",
+            "alike": f"It {MIXED}",
+        }[rule]
         return InputError(
-            f"{self.name} holds values such as {rows.values[at]:g}, for cell {cell!r} and gene "
-            f"{self.var.index[rows.genes[at]]!r}. {remedy}".replace("as nan", "as NaN")
+            f"{self.name} holds values such as {'NaN' if np.isnan(value) else f'{value:g}'}, for "
+            f"cell {self.adata.obs_names[cell]!r} and gene {self.var.index[gene]!r}. {remedy}"
         )
 
 

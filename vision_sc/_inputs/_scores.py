@@ -1,20 +1,21 @@
 """Read the stored scores, and find the matrix that they came from."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from .._core.expression.blocks import CellBlock
-from .._core.stats import scan
+from .._core.scoring.table import ScoreTable
 from .._store import _fingerprints, _records
 from .._store._keys import SCORES
 from .._store._records import Record
 from .._store._registry import SIGNATURES
 from .._types._library import Library
-from .._utils import _arrays, _call_cache
+from .._utils import _arrays, _call_cache, _memory
 from .._utils._errors import NotFoundError, StaleError
+from .._utils._settings import settings
 from . import _matrix
 from ._matrix import Expression
 
@@ -24,15 +25,10 @@ _equivalent: set[str] = set()
 
 
 @dataclass
-class Scores:
-    """The score matrix with its library."""
+class Scores(ScoreTable):
+    """The scores with their library."""
 
     library: Library
-    values: NDArray[np.float32]
-
-    def rows(self, which: slice | NDArray[np.integer]) -> NDArray[np.float32]:
-        """Return some signatures' scores, as a new signatures × cells array."""
-        return scan.columns(self.values, which)
 
 
 def exist(adata: AnnData) -> bool:
@@ -63,12 +59,39 @@ def stored(adata: AnnData) -> Scores:
     table, part = adata.obsm[SCORES], _fingerprints.changed(adata, found)
     if part == _fingerprints.CELLS and _among(_fingerprints.hashes(table), found["score_hashes"]):
         part = None
-    if part is not None or table.shape[1:] != (found["used"].sum(),):
+    held = found.get("held", np.arange(n_sets := int(found["used"].sum())))
+    if part is not None or table.shape[1:] != held.shape:
         raise StaleError(
             f"obsm[{SCORES!r}] was edited, or joined to other scores by concat. Keep your version "
             f"under another key if you need it. Run {RESCORE} again."
         )
-    return Scores(library(adata), np.asarray(_arrays.in_memory(table), np.float32))
+    scored, matrix = library(adata), cache(lambda: same_matrix(adata))
+
+    def compute(which: NDArray[np.integer]) -> NDArray[np.float32]:
+        _memory.require(
+            4 * adata.n_obs * len(which),
+            f"The scores of {len(which):,} signatures in {adata.n_obs:,} cells",
+            "Name fewer signatures at a time.",
+        )
+        return scored.scorer.score(matrix().blocks, scored.sets[which])
+
+    values = np.asarray(_arrays.in_memory(table), np.float32)
+    return Scores(n_sets, held, values, compute, budget(in_memory=False) / 2, scored)
+
+
+def budget(*, in_memory: bool) -> float:
+    """Return the bytes that scores may take, beside a matrix that is in memory or is not."""
+    if settings.max_scores_memory is not None:
+        return settings.max_scores_memory * 1e9
+    return _memory.available() / 2 if in_memory else min(_memory.available() / 2, 4e9)
+
+
+def same_matrix(adata: AnnData) -> Expression:
+    """Return the matrix that was scored, or raise :class:`StaleError` if it has changed."""
+    expression, same = find_matrix(adata)
+    if not same:
+        raise StaleError("The matrix changed after scoring. Run vs.tl.analyze(adata, signatures).")
+    return expression
 
 
 def find_matrix(adata: AnnData) -> tuple[Expression, bool]:
@@ -112,9 +135,10 @@ def _among(hashes: NDArray[np.uint64], known: NDArray[np.uint64]) -> bool:
 
 
 def _gives(expression: Expression, scores: Scores) -> bool:
-    of_block = scores.library.scorer.for_sets(scores.library.sets)
+    of_block = scores.library.scorer.for_sets(scores.library.sets[scores.held])
 
-    def agree(cells: slice, block: CellBlock) -> bool:
-        return np.allclose(of_block(block), scores.values[cells], 1e-4, 1e-4)
-
-    return all(expression.blocks.map(agree, "Checking the scores"))
+    blocks = expression.blocks
+    found = zip(
+        blocks.spans, blocks.map(lambda _, b: of_block(b), "Checking the scores"), strict=True
+    )
+    return all(np.allclose(again, scores.values[cells], 1e-4, 1e-4) for cells, again in found)

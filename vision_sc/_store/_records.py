@@ -105,11 +105,12 @@ def _usable(adata: AnnData, section: Section, found: Iterable[Record]) -> Iterat
 
 
 def _identity(record: Record) -> tuple[Any, ...]:
+    """Return what the results that are computed from a record depend on."""
     # The last two decide which genes random sets are drawn from, even where no score changes.
     listed = (
         np.ravel(record.get(field, ())).tolist() for field in ("names", "exclude", "min_detected")
     )
-    return record["cells"], _fingerprints.inputs_of(record), *listed
+    return record["cells"], record.get("identity") or _fingerprints.inputs_of(record), *listed
 
 
 def root(adata: AnnData) -> Mapping[str, Any]:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import io
 import os
+import pickle
+import pkgutil
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -64,11 +67,34 @@ def run(
     `label` names the progress bar. With `remote`, an active dask client does the work: then
     `function` must be picklable, and its return value is all that comes back.
     """
-    client = _dask_client() if remote and len(items) >= _WORTH_SENDING else None
-    results = _on_threads(function, items) if client is None else _on_dask(client, function, items)
+    if remote and len(items) >= _WORTH_SENDING and dask_client() is not None:
+        return on_cluster(function, items, label)
+    return _with_progress(_on_threads(function, items), len(items), label)
+
+
+def on_cluster(
+    function: Callable[[Item], Result], items: Sequence[Item], label: str | None
+) -> Iterator[Result]:
+    """Do :func:`run` on the active dask client. Delayed values in an item stay on its workers."""
+    import dask
+
+    client = dask_client()
+    # The function travels as a task and not by `scatter`, so that the scheduler can make it again
+    # if the worker that holds it dies.
+    shared = client.submit(pickle.loads, _pickled(function), pure=False)
+
+    def submit(item: Item) -> Any:
+        task = dask.delayed(_call)(shared, item, dask_key_name=f"vision_sc-{uuid4().hex}")
+        return client.compute(task)
+
+    ahead = 4 * max(1, sum(client.nthreads().values()))
+    return _with_progress(_in_order(submit, items, ahead), len(items), label)
+
+
+def _with_progress(results: Iterator[Result], total: int, label: str | None) -> Iterator[Result]:
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     quiet = label is None or not (settings.progress and watched)
-    with tqdm(desc=label, total=len(items), delay=2, leave=False, disable=quiet) as bar:
+    with tqdm(desc=label, total=total, delay=2, leave=False, disable=quiet) as bar:
         for result in results:
             bar.update()
             yield result
@@ -110,28 +136,31 @@ def _on_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> It
     pool = ThreadPoolExecutor(n_threads())
     try:
         with single_blas:
-            yield from _in_order(lambda item: pool.submit(function, item), items, 2 * n_threads())
+            yield from _in_order(
+                lambda item: pool.submit(copy_context().run, function, item), items, 2 * n_threads()
+            )
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _on_dask(
-    client: Any, function: Callable[[Item], Result], items: Sequence[Item]
-) -> Iterator[Result]:
+def _pickled(function: Callable[..., Any]) -> bytes:
+    """Pickle a closure, and our kernels by name, so that workers load them from their cache."""
     import cloudpickle
+    from numba.extending import is_jitted
 
-    # The data travel as a task and not by `scatter`, so that the scheduler can make them again
-    # if the worker that holds them dies.
-    shared = client.submit(cloudpickle.loads, cloudpickle.dumps(function), pure=False)
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, item: Any) -> Any:
+            if is_jitted(item):
+                return pkgutil.resolve_name, (f"{item.py_func.__module__}:{item.py_func.__name__}",)
+            return super().reducer_override(item)
 
-    def submit(item: Item) -> Any:
-        return client.submit(_call, shared, [item], key=f"vision_sc-{uuid4().hex}")
-
-    yield from _in_order(submit, items, 4 * max(1, sum(client.nthreads().values())))
+    Pickler(stream := io.BytesIO()).dump(function)
+    return stream.getvalue()
 
 
-def _call(function: Callable[[Item], Result], boxed: list[Item]) -> Result:
-    return function(boxed[0])
+def _call(function: Callable[[Item], Result], item: Item) -> Result:
+    with single_blas:
+        return function(item)
 
 
 def _in_order(submit: Callable[[Item], Any], items: Sequence[Item], ahead: int) -> Iterator[Any]:
@@ -144,7 +173,8 @@ def _in_order(submit: Callable[[Item], Any], items: Sequence[Item], ahead: int) 
         yield pending.popleft().result()
 
 
-def _dask_client() -> Any:
+def dask_client() -> Any:
+    """Return the active dask client, if there is one."""
     if "distributed" not in sys.modules:
         return None
     try:

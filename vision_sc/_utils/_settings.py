@@ -25,6 +25,10 @@ class Settings:
     #: and a gene-major copy larger than this goes to a temporary file. `None` is 1 GB for a
     #: matrix on disk, and half of the free memory for one in memory.
     max_memory: float | None = None
+    #: Gigabytes for ``obsm["vision_scores"]``. If all scores take more, it holds the strongest 100
+    #: signatures, and the others are computed when they are needed. `None` is half of the free
+    #: memory, and at most 4 GB for a matrix on disk.
+    max_scores_memory: float | None = None
     #: Whether steps that take more than two seconds show a progress bar, in a terminal or
     #: a notebook.
     progress: bool = True

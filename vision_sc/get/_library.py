@@ -10,12 +10,10 @@ import pandas as pd
 from anndata import AnnData
 
 from .._inputs import _results, _scores
-from .._inputs._matrix import Expression
 from .._inputs._scores import Scores as Scores
 from .._store._registry import IMPORTANCE
 from .._types._library import GENE_REASONS, MEMBER
 from .._utils import _arguments, _call_cache
-from .._utils._errors import StaleError
 
 Part = Literal["up", "down"]
 
@@ -50,11 +48,11 @@ def scores(
     library = stored.library
     which = np.arange(len(library.scored)) if names is None else library.columns(names)
     if part is None:
-        values = stored.values.take(which, axis=1)
+        values = stored.take(which)
     else:
         _arguments.choice(part, "part", Part)
         sets = library.sets[which].half(down=part == "down")
-        values = library.scorer.score(scored_matrix(adata).blocks, sets)
+        values = library.scorer.score(_scores.same_matrix(adata).blocks, sets)
         values[:, sets.sizes == 0] = np.nan
     table = pd.DataFrame(values, adata.obs_names, library.scored[which], copy=False)
     table.attrs = library.about
@@ -147,18 +145,10 @@ def member_importance(adata: AnnData) -> np.ndarray:
     return np.asarray(_results.read(adata, IMPORTANCE)["values"])
 
 
-def scored_matrix(adata: AnnData) -> Expression:
-    """Return the matrix that was scored, or raise :class:`StaleError` if it has changed."""
-    expression, same = _scores.find_matrix(adata)
-    if not same:
-        raise StaleError("The matrix changed after scoring. Run vs.tl.analyze(adata, signatures).")
-    return expression
-
-
 def check_matrix(adata: AnnData) -> None:
     """Refuse to show scores beside a matrix that has their genes, and gives other scores."""
     if _scores.exist(adata) and _scores.successors(adata):
-        scored_matrix(adata)
+        _scores.same_matrix(adata)
 
 
 def all_scores(adata: AnnData) -> Scores | None:

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from anndata import AnnData
+from numpy.typing import NDArray
 
 from .. import pp
-from .._inputs import _genes, _graphs, _matrix, _obs, _scores, _spaces
+from .._inputs import _genes, _graphs, _matrix, _obs, _scores, _slides, _spaces
 from .._inputs._graphs import Graph
 from .._inputs._matrix import Expression
 from .._inputs._scores import Scores
@@ -17,7 +19,7 @@ from .._store._records import Record
 from .._store._registry import GRAPHS, SIGNATURES
 from .._types._signature import Signature
 from .._types._variables import Variable
-from .._utils import _call_cache, _memory, _names
+from .._utils import _arrays, _call_cache, _memory, _names
 from .._utils._errors import InputError, some, warn
 from .._utils._settings import logger
 from ..pp import _proteins
@@ -56,33 +58,49 @@ def write_scores(
     adata: AnnData, signatures: Mapping[str, Signature], expression: Expression, **options: Any
 ) -> None:
     """Score `signatures` and store them, in place of earlier scores and what followed from them."""
+    library = _genes.match(signatures, expression, **options)
+    record, sets = library.record() | _matrix.describe(expression), library.sets
+    if 4 * adata.n_obs * len(sets) > _scores.budget(in_memory=expression.in_memory):
+        record["held"] = np.arange(min(len(sets), MAX_COLUMNS))
+        # The table's columns change with the ranking, so it cannot stand for the scores.
+        record["identity"] = _arrays.digest(expression.hashes, *record.values())
+        sets = sets[record["held"]]
+        logger.info(f"To save memory, obsm holds {len(sets)} signatures. vs.get.scores gives any.")
     _memory.require(
-        4 * adata.n_obs * len(signatures),
-        f"Scoring {len(signatures):,} signatures in {adata.n_obs:,} cells",
+        4 * adata.n_obs * len(sets),
+        f"Scoring {len(sets):,} signatures in {adata.n_obs:,} cells",
         "Use fewer signatures, or pool the cells with vs.pp.micropool.",
     )
-    library = _genes.match(signatures, expression, **options)
-    before, table = _records.find(adata, SIGNATURES), Input("obsm", _keys.SCORES)
+    before = _records.find(adata, SIGNATURES)
     if before is None:  # after concat, copies in obs are known only by the old scores
         _editing.set_obs(adata, "scores", {})
-    _editing.set_obsm(adata, _keys.SCORES, library.scorer.score(expression.blocks, library.sets))
-    record = library.record() | _matrix.describe(expression)
-    record["score_hashes"] = _fingerprints.hashes(adata.obsm[_keys.SCORES])
-    record["matrix_hashes"] = _scores.matrix_hashes(adata, expression)
-    _records.write(adata, SIGNATURES, record, inputs=[table])
+    _hold(adata, library.scorer.score(expression.blocks, sets), record, expression)
     if len(library.scored) <= MAX_COLUMNS:
         copy_to_obs(adata, library.scored)
     elif before and _fingerprints.changed(adata, before):
         _editing.set_obs(adata, "scores", {})
 
 
+def _hold(
+    adata: AnnData, values: NDArray[np.float32], record: Record, expression: Expression
+) -> None:
+    _editing.set_obsm(adata, _keys.SCORES, values)
+    record["score_hashes"] = _fingerprints.hashes(adata.obsm[_keys.SCORES])
+    record["matrix_hashes"] = _scores.matrix_hashes(adata, expression)
+    _records.write(adata, SIGNATURES, record, inputs=[Input("obsm", _keys.SCORES)])
+
+
 def copy_to_obs(adata: AnnData, names: Iterable[str]) -> None:
-    """Make these signatures, and no others, the ones that have an obs column."""
+    """Make these signatures, and no others, the ones with an obs column, and held if few are."""
     scores, names = _scores.stored(adata), list(names)
     taken = set(adata.obs.columns) - set(_editing.own_columns(adata, "scores"))
     taken |= {_keys.CLUSTERS, _keys.POOL, _keys.POOL_SIZE}
     columns, renamed = {}, []
-    values = scores.rows(scores.library.columns(names))
+    which = scores.library.columns(names)
+    values = scores.rows(which)
+    if not scores.is_whole:
+        record = _scores.record(adata) | {"held": which}
+        _hold(adata, np.ascontiguousarray(values.T), record, _scores.same_matrix(adata))
     for name, row in zip(names, values, strict=True):
         column = _names.free(_keys.column_name(name), taken)
         if column != _keys.column_name(name):
@@ -101,6 +119,7 @@ def graph(
     n_pcs: int | None = None,
     neighbors_key: str | None = None,
     obsp: str | None = None,
+    library_key: _slides.LibraryKey = None,
 ) -> Graph:
     """Return the graph that the arguments name, built or rebuilt if it is one of ours."""
     space_given = use_rep is not None or n_pcs is not None
@@ -109,10 +128,7 @@ def graph(
     key, matrix = _graphs.named(adata, neighbors_key, obsp)
     record = _graphs.recipe(adata, key)
     if record is None and key != _keys.NEIGHBORS:
-        theirs = _graphs.of_user(adata, key, matrix)
-        size = {"kind": "user", "n_cells": adata.n_obs, "n_edges": theirs.weights.nnz}
-        _records.write(adata, GRAPHS, size, key, [Input("obsp", matrix)])
-        return theirs
+        return _of_user(adata, key, matrix, library_key)
 
     if record is None or space_given:
         space = record and (record["use_rep"], record.get("n_pcs"))
@@ -124,6 +140,26 @@ def graph(
             _records.drop(adata, GRAPHS, key)
         _rebuild(adata, key, record, int(record["n_neighbors"]) or None)
     return _graphs.stored(adata, key)
+
+
+def _of_user(adata: AnnData, key: str, matrix: str, library_key: _slides.LibraryKey) -> Graph:
+    if library_key is None:
+        library_key = _slides_of(adata, _records.find(adata, GRAPHS, key) or {})
+    slides = _slides.columns(adata, library_key, matrix)
+    theirs = _graphs.of_user(adata, key, matrix, slides)
+    record = {"kind": "user", "n_cells": adata.n_obs, "n_edges": theirs.weights.nnz}
+    if slides or library_key is not None:
+        record["library_key"] = _arrays.strings(slides)
+    inputs = [Input("obsp", matrix), *(Input("labels", name) for name in slides)]
+    _records.write(adata, GRAPHS, record, key, inputs)
+    return theirs
+
+
+def _slides_of(adata: AnnData, record: Record) -> list[str] | None:
+    """Return the columns of slides that a graph was made with, if they are still there."""
+    columns = record.get("library_key")
+    usable = columns is not None and set(columns) <= set(map(str, adata.obs.columns))
+    return list(record["library_key"]) if usable else None
 
 
 def variant(adata: AnnData, key: str, record: Record, n_neighbors: int) -> Graph:
@@ -140,6 +176,9 @@ def _why_outdated(adata: AnnData, record: Record, matrix: str) -> str:
     space = record.get("use_rep"), record.get("n_pcs")
     if record.get("default_space") and _spaces.default_latent(adata) not in (space, (None, None)):
         return "another space has become the default"
+    slides = _slides.columns(adata, _slides_of(adata, record), space[0])
+    if slides != list(record.get("library_key", ())):
+        return "its slides changed"
     if record.get("in_doubt"):
         return "it may have changed since an earlier release stored it"
     return "" if matrix in adata.obsp else _REMOVED
@@ -148,5 +187,6 @@ def _why_outdated(adata: AnnData, record: Record, matrix: str) -> str:
 def _rebuild(adata: AnnData, key: str, record: Record, n_neighbors: int | None) -> None:
     names = () if record.get("default_space") else ("use_rep", "n_pcs")
     space = {name: record[name] for name in names if name in record}
+    space |= {"library_key": _slides_of(adata, record)} if "library_key" in record else {}
     builder = getattr(pp, record["kind"])
     builder(adata, **space, n_neighbors=n_neighbors, key_added=key, rng=int(record["seed"]))

@@ -33,6 +33,14 @@ class CellBlock(NamedTuple):
         entries = slice(indptr[0], indptr[-1])
         return CellBlock(indptr - indptr[0], self.genes[entries], self.values[entries])
 
+    def dense(self, genes: NDArray[np.integer], n_genes: int) -> NDArray[np.float32]:
+        """Return some distinct genes as a cells × genes array."""
+        column = np.full(n_genes, len(genes), np.uint32)  # the others go to a spare column
+        column[genes] = np.arange(len(genes))
+        out = np.zeros((self.n_cells, len(genes) + 1), np.float32)
+        _expand(*self, column, out)
+        return out[:, :-1]
+
     def totals(self) -> NDArray[np.float64]:
         """Return each cell's sum."""
         sums, filled = np.zeros(len(self.indptr) - 1), np.diff(self.indptr) > 0
@@ -47,13 +55,20 @@ class Blocks:
     read: Callable[[slice], CellBlock]
     spans: list[slice]
     n_genes: int
+    #: Stands in for :meth:`map` where the blocks lie on other machines.
+    elsewhere: Callable[[Any, str], Iterator[Any]] | None = None
 
     @property
     def n_cells(self) -> int:
         return int(self.spans[-1].stop)
 
     def map(self, function: Callable[[slice, CellBlock], T], label: str) -> Iterator[T]:
-        """Make one pass: yield `function(cells, block)` for each block, in order."""
+        """Make one pass: yield `function(cells, block)` for each block, in order.
+
+        On a cluster `function` runs on the workers, so it must return all that it finds.
+        """
+        if self.elsewhere is not None:
+            return self.elsewhere(function, label)
         return _parallel.run(lambda span: function(span, self.read(span)), self.spans, label)
 
 
@@ -92,6 +107,19 @@ def _compress(block: NDArray[np.float32]) -> tuple[Any, Any, Any]:
             genes[at], values[at] = g, block[i, g]
             at += u64(block[i, g] != 0)
     return indptr, genes[:-1], values[:-1]
+
+
+@kernel
+def _expand(
+    indptr: NDArray[np.int64],
+    genes: NDArray[np.int32],
+    values: NDArray[np.float32],
+    column: NDArray[np.uint32],
+    out: NDArray[np.float32],
+) -> None:
+    for i in range(len(out)):
+        for e in range(u64(indptr[i]), u64(indptr[i + 1])):
+            out[i, column[np.uint32(genes[e])]] = values[e]
 
 
 @kernel
