@@ -161,7 +161,6 @@ def test_pooling_keeps_the_ranking(kang, shared):
     assert c_prime[0].corr(c_prime[1], method="spearman") >= 0.9
 
 
-@pytest.mark.filterwarnings("ignore:Only .* variable genes:vision_sc.VisionWarning")
 @pytest.mark.parametrize(
     ("name", "n_scored"), [("paul2015", 40), ("citeseq_pbmc", 48), ("cellxgene_human", 40)]
 )

@@ -82,3 +82,30 @@ def test_figures_give_each_slide_a_panel_over_its_image(tissue):
         assert (panel.images[0].get_array() == tissue.uns["spatial"][name]["images"]["hires"]).all()
     assert vs.pl.signature(tissue, "batch", library_id="B", show=False).get_title().endswith("B")
     plt.close("all")
+
+
+def test_a_users_spatial_graph_must_keep_the_slides_apart(tissue):
+    tissue.obsp["spatial_connectivities"] = kneighbors_graph(tissue.obsm["spatial"], 6)
+    with pytest.raises(vs.InputError, match=r"join different slides.*library_key="):
+        vs.tl.autocorr(tissue, obsp="spatial_connectivities")
+    vs.tl.analyze(tissue, SETS, obsp="spatial_connectivities", library_key=[])
+    assert vs.get.results(tissue)["current"].all()
+
+
+def test_the_slides_of_a_graph_survive_subsetting_and_follow_their_column(tissue):
+    del tissue.uns["spatial"]
+    vs.pp.neighbors(tissue, use_rep="spatial", library_key="section")
+    subset = tissue[:600].copy()
+    vs.tl.autocorr(subset)
+    assert crossing(subset) == 0
+    subset.obs["section"] = np.repeat(["A", "B"], 300)
+    assert not vs.get.results(subset)["current"].any()
+    vs.tl.autocorr(subset)
+    assert crossing(subset) == 0
+
+
+def test_a_targeted_panel_is_ordinary_input(tissue):
+    tissue.var["highly_variable"] = True
+    genome_wide = SETS["gradient"] + [f"absent{i}" for i in range(200)]
+    vs.tl.analyze(tissue, {"wide": genome_wide}, use_rep="spatial")
+    assert vs.get.autocorr(tissue).loc["wide", "fdr"] < 0.05

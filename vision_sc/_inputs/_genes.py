@@ -199,8 +199,8 @@ def _cut_matrix_advice(expression: Expression) -> str:
     var, raw = expression.var, expression.adata.raw
     n_raw = 0 if raw is None else raw.shape[1]
     variable = "highly_variable" in var.columns and bool(var["highly_variable"].all())
-    if not variable and len(var) > 5000:
+    if n_raw <= len(var) and not (variable and len(var) > 1000):  # a targeted panel lacks genes too
         return ""
     remedy = f"pass use_raw=True for {n_raw:,}" if n_raw > len(var) else "score before cutting it"
-    cause = "was cut to highly variable genes" if variable else "may be cut to variable genes"
+    cause = "was cut to highly variable genes" if variable else "was cut"
     return f"The matrix has {len(var):,} genes and {cause}: {remedy}."

@@ -56,14 +56,13 @@ def latent(
     with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         _arguments.count(n_comps, "n_comps")
         expression = _matrix.choose(adata, layer=layer, use_raw=use_raw, transform=transform)
-        matrix = expression.matrix
         genes = variable_genes(
-            matrix, min_detected=min_detected, n_mads=n_mads, at_least=max(100, n_comps)
+            expression.survey, min_detected=min_detected, n_mads=n_mads, at_least=max(100, n_comps)
         )
         if len(genes) < 2:
             raise InputError(f"Fewer than 2 genes vary in {expression.name}. Check the matrix.")
         n_comps = min(n_comps, len(genes), adata.n_obs - 1)
-        _editing.set_obsm(adata, _keys.LATENT, pca(matrix, genes, n_comps))
+        _editing.set_obsm(adata, _keys.LATENT, pca(expression.blocks, genes, n_comps))
         params = {"min_detected": min_detected, "n_mads": n_mads}
         _records.write(adata, _registry.LATENT, params | {"genes": expression.var.index[genes]})
         logger.info(f"Wrote obsm[{_keys.LATENT!r}]: {n_comps} components of {len(genes):,} genes.")

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from .. import get, pp, tl
 from .._core.graph import clusters, embeddings
+from .._core.graph.landmarks import Landmarks
 from .._core.graph.metrics import as_euclidean
 from .._inputs import _graphs, _map, _matrix, _obs, _results, _slides, _spaces
 from .._store import _editing, _keys, _records
@@ -86,7 +87,8 @@ def analyze(
         A tree also gets :func:`clades`.
     embedding
         ``"auto"`` adds a UMAP if there is no map at all, ``"umap"`` and ``"tsne"`` add that map if
-        it is missing, and ``"none"`` adds nothing.
+        it is missing, and ``"none"`` adds nothing. Above 30,000 cells, the map and the clusters
+        are made of 15,000, and the others follow their nearest among those.
     groupby
         As in :func:`differential`. By default the categorical columns among `obs`.
     obs, proteins, n_null, rng
@@ -120,12 +122,14 @@ def analyze(
         choose_k(n_neighbors, adata.n_obs)
         _prepare.variables(adata, [], proteins)
         graph: dict[str, Any] = {"use_rep": use_rep, "n_pcs": n_pcs, "n_neighbors": n_neighbors}
-        key = _check_graph(adata, neighbors_key, obsp, graph | {"cells_per_pool": cells_per_pool})
+        named = neighbors_key or obsp or use_rep or _map_of(adata, _keys.NEIGHBORS).use_rep
+        if library_key is None and _slides.is_spatial(named) and not _slides.usual_columns(adata):
+            library_key = within
+        others = graph | {"cells_per_pool": cells_per_pool}
+        key = _check_graph(adata, neighbors_key, obsp, library_key, others)
         given = use_rep or _map_of(adata, key).use_rep
         if given:
             _spaces.coordinates(adata, given, n_pcs)
-        if library_key is None and _slides.is_spatial(given) and not _slides.usual_columns(adata):
-            library_key = within
         slides = _slides.columns(adata, library_key, given)
         _slides.read(adata, slides)
         keys = [key]
@@ -176,14 +180,20 @@ def _columns(adata: AnnData, names: str | Iterable[str] | None) -> list[str] | N
 
 
 def _check_graph(
-    adata: AnnData, neighbors_key: str | None, obsp: str | None, others: dict[str, Any]
+    adata: AnnData,
+    neighbors_key: str | None,
+    obsp: str | None,
+    library_key: _slides.LibraryKey,
+    others: dict[str, Any],
 ) -> str:
     """Return the key of the graph to test on, after checking one that the user named."""
     if neighbors_key is None and obsp is None:
         return _keys.NEIGHBORS
     if given := [name for name, value in others.items() if value is not None]:
         raise InputError(f"{given[0]}= shapes a new graph. Drop it, or neighbors_key and obsp.")
-    return _prepare.graph(adata, neighbors_key=neighbors_key, obsp=obsp).key
+    return _prepare.graph(
+        adata, neighbors_key=neighbors_key, obsp=obsp, library_key=library_key
+    ).key
 
 
 def _map_of(adata: AnnData, key: str) -> _map.Map:
@@ -218,14 +228,16 @@ def _add_map_and_clusters(
         found = with_space(adata, found, **matrix)
         return as_euclidean(space(adata, found.use_rep, found.n_pcs)[2], found.metric)
 
+    sample = cache(lambda: Landmarks.of(points(), seed))
     if embedding == "auto":
         embedding = "none" if _spaces.maps(adata) else "umap"
     if embedding != "none" and not {embedding, f"X_{embedding}"} & set(adata.obsm):
         logger.info(f"Adding obsm['X_{embedding}'].")
-        _editing.set_obsm(adata, f"X_{embedding}", getattr(embeddings, embedding)(points(), seed))
+        xy = getattr(embeddings, embedding)(points()[sample().cells], seed)
+        _editing.set_obsm(adata, f"X_{embedding}", sample().place(xy))
     apart = {_keys.CLADES, *(_graphs.recipe(adata, _keys.NEIGHBORS) or {}).get("library_key", ())}
     if cluster and not {column.name for column in _obs.groupings(adata, None, obs)} - apart:
-        codes = clusters.leiden(points(), seed)
+        codes = sample().label(clusters.leiden(points()[sample().cells], seed))
         labels = pd.Categorical.from_codes(codes, _arrays.strings(range(codes.max() + 1)))
         _editing.set_obs(adata, "clusters", {_keys.CLUSTERS: labels})
         logger.info(f"No obs column groups the cells, so obs[{_keys.CLUSTERS!r}] was added.")

@@ -58,7 +58,8 @@ def components(
         on, inputs = {"use_rep": use_rep}, [Input("obsm", use_rep)]
         _records.drop(adata, COMPONENTS)
         if _scores.exist(adata):
-            r = correlation(_prepare.scores(adata)[0].values, points).astype(np.float32)
+            parts = _prepare.scores(adata)[0].parts()
+            r = np.vstack([correlation(part, points) for part in parts]).astype(np.float32)
             _records.write(adata, COMPONENTS.of("signatures"), {"r": r} | on, inputs=inputs)
         for kind, some in variables.items():
             numeric = [v for v in some if isinstance(v, _variables.Numeric)]

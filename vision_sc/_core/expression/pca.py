@@ -1,28 +1,32 @@
-"""The paper's gene filters, and PCA one tile of cells at a time."""
+"""The paper's gene filters, and PCA one block of cells at a time."""
 
 from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
 from ..._utils import _parallel
-from .gene_major import GeneMajor
+from .blocks import Blocks, CellBlock
+from .survey import Survey
 
 _BINS = 30
 
 
 def variable_genes(
-    matrix: GeneMajor, *, min_detected: float, n_mads: float, at_least: int
+    survey: Survey, *, min_detected: float, n_mads: float, at_least: int
 ) -> NDArray[np.intp]:
     """Return the often detected genes whose Fano factor stands out among genes of like mean.
 
     Where that leaves fewer than `at_least`, the next most variable genes make up the number.
     """
-    mean, variance = matrix.gene_moments()
+    mean, variance = survey.mean, survey.variance
     varying = np.flatnonzero(variance > 1e-12)
-    detected = matrix.cells_per_gene[varying]
-    n_genes = max(int((detected >= min_detected * matrix.n_cells).sum()), at_least)
+    detected = survey.cells_per_gene[varying]
+    n_genes = max(int((detected >= min_detected * len(survey.genes_per_cell)).sum()), at_least)
     genes = varying[np.argsort(-detected, kind="stable")[:n_genes]]
     genes = genes[np.argsort(mean[genes], kind="stable")]
     if len(genes) <= at_least:
@@ -38,24 +42,32 @@ def variable_genes(
     return np.sort(genes[best])
 
 
-def pca(matrix: GeneMajor, genes: NDArray[np.integer], n_comps: int) -> NDArray[np.float32]:
+def pca(blocks: Blocks, genes: NDArray[np.integer], n_comps: int) -> NDArray[np.float32]:
     """Return the cells' first principal components of some genes, centred and not scaled."""
-    tiles = range(len(matrix.spans))
+    n_genes = blocks.n_genes
 
-    def moments(number: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        block = matrix.dense_tile(number, genes).astype(np.float64)
-        return block.sum(axis=1), block @ block.T
+    def strips(block: CellBlock) -> Iterator[NDArray[np.float32]]:
+        for span in _parallel.spans(block.n_cells, 1024):
+            yield np.ascontiguousarray(block.cells(span).dense(genes, n_genes))
 
-    total, products = np.zeros(len(genes)), np.zeros((len(genes), len(genes)))
-    for sums, squares in _parallel.run(moments, tiles, "PCA"):
-        total += sums
-        products += squares
-    mean = total / matrix.n_cells
+    def moments(_: slice, block: CellBlock) -> NDArray[np.float64]:
+        """Return Σ x xᵀ, with Σ x as a last row."""
+        sums = np.zeros((len(genes) + 1, len(genes)))
+        for strip in strips(block):  # float32 products about the strip's mean lose little
+            mean = strip.mean(axis=0, dtype=np.float64)
+            strip -= mean.astype(np.float32)
+            sums[:-1] += strip.T @ strip
+            sums += np.outer(np.append(mean, 1), len(strip) * mean)
+        return sums
+
+    sums = reduce(np.add, blocks.map(moments, "PCA"))
+    mean = sums[-1] / blocks.n_cells
     top = len(genes) - n_comps, len(genes) - 1
-    axes = linalg.eigh(products - np.outer(total, mean), subset_by_index=top)[1][:, ::-1]
+    axes = linalg.eigh(sums[:-1] - np.outer(sums[-1], mean), subset_by_index=top)[1][:, ::-1]
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(n_comps)])
+    single, centre = axes.astype(np.float32), mean.astype(np.float32)
 
-    def project(number: int) -> NDArray[np.float32]:
-        return np.asarray(matrix.dense_tile(number, genes).T @ axes - mean @ axes, np.float32)
+    def project(_: slice, block: CellBlock) -> NDArray[np.float32]:
+        return np.vstack([(strip - centre) @ single for strip in strips(block)])
 
-    return np.vstack(list(_parallel.run(project, tiles)))
+    return np.vstack(list(blocks.map(project, "PCA")))
