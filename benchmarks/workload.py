@@ -83,10 +83,14 @@ def alone(function, *arguments):
         return pool.submit(_with_peak, function, *arguments).result()
 
 
+def peak(process="self"):
+    """The most gigabytes that a process has held (Linux)."""
+    lines = Path(f"/proc/{process}/status").read_text().splitlines()
+    return int(dict(line.split(":", 1) for line in lines)["VmHWM"].split()[0]) * 1024 / 1e9
+
+
 def _with_peak(function, *arguments):
-    result = function(*arguments)
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return result, int(status["VmHWM"].split()[0]) * 1024 / 1e9
+    return function(*arguments), peak()
 
 
 def _write(n_cells, target):

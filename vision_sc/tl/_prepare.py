@@ -9,7 +9,7 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from .. import pp
-from .._inputs import _genes, _graphs, _matrix, _obs, _scores, _slides, _spaces
+from .._inputs import _genes, _graphs, _map, _matrix, _obs, _scores, _slides
 from .._inputs._graphs import Graph
 from .._inputs._matrix import Expression
 from .._inputs._scores import Scores
@@ -131,7 +131,7 @@ def graph(
         return _of_user(adata, key, matrix, library_key)
 
     if record is None or space_given:
-        space = record and (record["use_rep"], record.get("n_pcs"))
+        space = record and (record.get("use_rep"), record.get("n_pcs"))
         if not record or space != (use_rep, n_pcs) or _why_outdated(adata, record, matrix):
             pp.neighbors(adata, use_rep=use_rep, n_pcs=n_pcs)
     elif reason := _why_outdated(adata, record, matrix):
@@ -173,10 +173,10 @@ def variant(adata: AnnData, key: str, record: Record, n_neighbors: int) -> Graph
 def _why_outdated(adata: AnnData, record: Record, matrix: str) -> str:
     if part := _fingerprints.changed(adata, record):
         return "the cells changed" if part == CELLS else f"{part} changed"
-    space = record.get("use_rep"), record.get("n_pcs")
-    if record.get("default_space") and _spaces.default_latent(adata) not in (space, (None, None)):
-        return "another space has become the default"
-    slides = _slides.columns(adata, _slides_of(adata, record), space[0])
+    usual = record.get("default_space") and _map.default(adata)
+    if usual and usual not in (_map.of_recipe(record), _map.Map()):
+        return "another map has become the default"
+    slides = _slides.columns(adata, _slides_of(adata, record), record.get("use_rep"))
     if slides != list(record.get("library_key", ())):
         return "its slides changed"
     if record.get("in_doubt"):
@@ -185,7 +185,7 @@ def _why_outdated(adata: AnnData, record: Record, matrix: str) -> str:
 
 
 def _rebuild(adata: AnnData, key: str, record: Record, n_neighbors: int | None) -> None:
-    names = () if record.get("default_space") else ("use_rep", "n_pcs")
+    names = () if record.get("default_space") else ("use_rep", "n_pcs", "metric")
     space = {name: record[name] for name in names if name in record}
     space |= {"library_key": _slides_of(adata, record)} if "library_key" in record else {}
     builder = getattr(pp, record["kind"])
