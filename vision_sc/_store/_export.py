@@ -1,45 +1,88 @@
 """What of the results goes into a file whose obs differs from the AnnData's."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
 from .._utils import _arrays
-from . import _fingerprints, _records
+from . import _fingerprints, _provenance, _records
 from ._fingerprints import Input
 from ._keys import UNS
 from ._records import Record
-from ._registry import COLUMNS, GRAPHS, RESULTS
+from ._registry import (
+    COLUMNS,
+    COMPONENTS,
+    GRAPHS,
+    RESULTS,
+    SIGNATURES,
+    TESTED,
+    TRAJECTORIES,
+    Section,
+)
 
 
-def uns(adata: AnnData, renamed: Mapping[str, str], added: Iterable[str]) -> Record:
-    """Return the entry of uns for a file in which obs columns are `renamed`, and some `added`."""
+def uns(
+    adata: AnnData, obs: Mapping[str, str], var: Mapping[str, str], added: Iterable[str]
+) -> Record:
+    """Return the entry of uns for a file, with no trace of the obs columns that it lacks.
+
+    `obs` maps each column that goes into the file to its name there, and `var` each renamed one.
+    `added` are columns of ours that only the file has.
+    """
     if UNS not in adata.uns:
         return {}
-    file = AnnData(obs=pd.DataFrame(index=adata.obs_names), uns={UNS: _records.root(adata)})
-
-    def follow(names: Iterable[str]) -> np.ndarray:
-        return _arrays.strings(renamed.get(name, name) for name in names)
-
-    for section in (*RESULTS, COLUMNS):
-        slots = {slot: dict(r) for slot, r in _records.slots_of(file, section).items()}
-        for record in slots.values():
-            inputs = _fingerprints.inputs_of(record).items()
-            moved = {Input(p.slot, *follow([p.name])) if p.in_obs else p: f for p, f in inputs}
-            record |= _fingerprints.as_fields(moved)
-            if section.key[:1] in (("groupby",), ("condition",)):
-                record["key"] = np.append(follow(record["key"][:1]), record["key"][1:])
+    root = _arrays.in_memory(_records.root(adata))
+    file = AnnData(obs=pd.DataFrame(index=adata.obs_names), uns={UNS: root})
+    for section in (*RESULTS, COLUMNS, GRAPHS, TESTED, TRAJECTORIES, SIGNATURES):
+        slots = {}
+        for slot, stored in _records.slots_of(file, section).items():
+            record = dict(stored)
+            if not set(_provenance.of_record(adata, section, record)) <= set(obs):
+                continue
             if section.kind == "obs" or section == COLUMNS:
-                record["names"] = follow(record["names"])
+                record = _rows_among(section, record, obs)
+                if not len(record["names"]):
+                    continue
+            if record.get("gene_symbols") in var:
+                record["gene_symbols"] = var[record["gene_symbols"]]
+            slots[slot] = _renamed(section, record, obs)
         _records.put(file, section, slots)
     if len(names := _arrays.strings(added)):
         _records.write(file, COLUMNS, {"names": names}, "modules")
-    return {UNS: _arrays.in_memory(file.uns[UNS])}
+    return {UNS: file.uns[UNS]}
 
 
 def rebuilt_graphs(adata: AnnData) -> set[str]:
     """Return the obsp keys that need not be kept, since a tool builds them again."""
     ours = [r["key"][0] for r in _records.records(adata, GRAPHS) if r["kind"] != "user"]
     return {f"{key}_{part}" for key in ours for part in ("connectivities", "distances")}
+
+
+def _rows_among(section: Section, record: Record, kept: Collection[str]) -> Record:
+    """Cut a record with a row for each of some obs columns to the rows of the `kept`."""
+    rows = np.array([name in kept for name in record["names"]], bool)
+    axis = 0 if section.name == COMPONENTS.name else -1
+    others = ("key", "input_", "group", "condition", "unit_", *_provenance.NAMING)
+    return record | {
+        field: np.compress(rows, value, axis)
+        for field, value in record.items()
+        if np.ndim(value) and np.shape(value)[axis] == len(rows) and not field.startswith(others)
+    }
+
+
+def _renamed(section: Section, record: Record, new: Mapping[str, str]) -> Record:
+    def follow(names: Any) -> Any:
+        if isinstance(names, str):
+            return new.get(names, names)
+        return _arrays.strings(map(follow, names))
+
+    inputs = _fingerprints.inputs_of(record).items()
+    moved = {Input(p.slot, follow(p.name)) if p.in_obs else p: f for p, f in inputs}
+    fields = [*_provenance.NAMING, *["names"] * (section.kind == "obs" or section == COLUMNS)]
+    changes = {field: follow(record[field]) for field in fields if field in record}
+    if section.key[:1] in (("groupby",), ("condition",)):
+        changes["key"] = np.append(follow(record["key"][:1]), record["key"][1:])
+    return record | _fingerprints.as_fields(moved) | changes

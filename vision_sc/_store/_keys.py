@@ -26,6 +26,11 @@ def column_name(name: str) -> str:
     return PREFIX + _names.storable(name)
 
 
+def plasticity_column(groupby: str, tree: str) -> str:
+    """Return the obs column of a grouping's plasticity on a tree."""
+    return column_name(f"plasticity_{groupby}" + ("" if tree == TREE else f"_{tree}"))
+
+
 def registered_graphs(uns: Mapping[str, Any]) -> dict[str, str]:
     """Map each neighbors_key, ours or another tool's, to the obsp key of its weights."""
     entries = {key: value for key, value in uns.items() if isinstance(value, Mapping)}

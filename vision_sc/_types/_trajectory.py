@@ -25,6 +25,8 @@ class Trajectory:
     region: NDArray[np.int64]
     #: The arrays `cell`, `edge` and `fraction`.
     positions: Positions
+    #: The names of the columns that it was read from. It is shared only where they are.
+    made_from: tuple[str, ...] = ()
 
     @property
     def milestone_network(self) -> pd.DataFrame:

@@ -12,7 +12,7 @@ import pandas as pd
 from .. import datasets, get, io, report, tl
 from .._inputs import _obs
 from .._store import _keys
-from .._utils import _parallel
+from .._utils import _arguments, _parallel
 from .._utils._errors import InputError
 from .._utils._settings import settings
 from . import _cells, _folder
@@ -87,8 +87,18 @@ def _cluster(address: str | None) -> AbstractContextManager[Any]:
     return client
 
 
+def _named_columns(adata: AnnData, args: argparse.Namespace) -> list[str] | None:
+    """With --obs, return the columns that it or another option names. No file holds the rest."""
+    if getattr(args, "obs", None) is None:
+        return None
+    named = {*args.obs, *(args.groupby or ()), args.trajectory}
+    named |= set(get.results(adata)["obs_columns"].explode())
+    named |= {*(args.within or ()), *_arguments.listed(args.library_key)}
+    return [name for name in map(str, adata.obs.columns) if name in named]
+
+
 def _finish(adata: AnnData, args: argparse.Namespace, extra: dict[str, Any]) -> None:
-    _folder.write(adata, args.out, form=args.report, extra=extra)
+    _folder.write(adata, args.out, form=args.report, extra=extra, obs=_named_columns(adata, args))
     table = get.autocorr(adata)
     hits = table[table["fdr"] < 0.05]
     top = (hits if len(hits) else table).head(10)

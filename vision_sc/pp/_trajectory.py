@@ -13,7 +13,7 @@ from .._core.graph import geodesic
 from .._inputs import _models
 from .._store import _editing, _keys, _records, _registry
 from .._types._trajectory import Trajectory
-from .._utils import _arguments
+from .._utils import _arguments, _arrays
 from .._utils._errors import InputError, not_found
 from .._utils._settings import logger
 from ..io._trajectories._read import Source, read_trajectory
@@ -70,6 +70,8 @@ def trajectory(
             _models.check_overlap(adata, model.cells, "trajectory")
             record = {"milestones": model.milestones, "names": model.cells, "region": model.region}
             record |= model.network._asdict() | model.positions._asdict()
+            made_from = adata.obs.columns.astype(str).intersection(model.made_from)
+            record["made_from"] = _arrays.strings(made_from)
             _records.write(adata, _registry.TRAJECTORIES, record, key_added)
         model, positions = _models.trajectory(adata, key_added)
         main = positions.main()

@@ -65,6 +65,8 @@ def maps(shared: Shared, chunks: Chunks) -> tuple[list[Json], dict[str, Any]]:
         found.append(found.pop(0))
 
     for key, name, layout, equal in _layouts.stored(adata):
+        if key in shared.withheld:
+            continue
         chunk = chunks.add_json(_guide(layout))
         add(name, layout.cells, [f"{name} x", f"{name} y"], equal=equal, guide=chunk, graphs=[key])
     return found, axes

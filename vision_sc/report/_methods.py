@@ -7,7 +7,6 @@ from importlib.metadata import version
 
 import pandas as pd
 
-from .. import get
 from ._chunks import Json, frame
 from ._results import graph_label
 from ._shared import Shared
@@ -35,7 +34,7 @@ def paragraph(shared: Shared) -> str:
 
 def parameters(shared: Shared) -> Json:
     rows = []
-    for step, kind, key, name, value in get.parameters(shared.adata).itertuples(index=False):
+    for step, kind, key, name, value in shared.parameters().itertuples(index=False):
         if title := _STEPS.get((step, kind)):
             label = f"{title}: {graph_label(key).lower()}" if key else title
             rows.append((label, name, str(value)))

@@ -12,6 +12,7 @@ from anndata import AnnData
 from .. import get
 from .._inputs import _obs, _proteins, _spaces
 from .._inputs._matrix import Expression
+from .._store import _provenance
 from .._types._variables import Categorical, Numeric, Skipped
 from .._utils import _arguments, _names
 from .._utils._errors import InputError, NotFoundError, StaleError
@@ -30,6 +31,8 @@ class Shared:
     results: pd.DataFrame
     #: The graphs that were tested, the latest first.
     graphs: list[str]
+    #: Trajectories made from an obs column that is not shared. They stay out with their results.
+    withheld: set[str]
     scores: Scores | None
     #: Strongest first, so that the weakest are the ones left out for size.
     signatures: pd.Index
@@ -42,6 +45,14 @@ class Shared:
     def names(self, kind: str) -> pd.Index:
         shelves = {"signatures": self.signatures, "obs": self.obs, "proteins": self.proteins}
         return pd.Index(list(shelves[kind]), dtype=object)
+
+    def parameters(self) -> pd.DataFrame:
+        """Return `get.parameters`, less the rows about what is not shared."""
+        table = get.parameters(self.adata)
+        hidden = set(map(str, self.adata.obs.columns)) - set(self.obs) | self.withheld
+        naming = table[table["name"].isin(_provenance.NAMING)]
+        telling = [i for i, v in naming["value"].items() if not set(np.ravel(v)) <= {"", *self.obs}]
+        return table[~table["key"].isin(hidden) & ~table.index.isin(telling)]
 
     def has(self, analysis: str, kind: str = "signatures", key: str | None = None) -> bool:
         found = self.results[
@@ -59,16 +70,18 @@ def choose(adata: AnnData, obs: Names, genes: Names) -> Shared:
     if results.empty and scores is None:
         raise NotFoundError("There is nothing to report. Run vs.tl.analyze(adata, ...) first.")
     check_matrix(adata)
+    columns = _choose_obs(adata, results, obs)
+    withheld = _provenance.withheld_graphs(adata, columns)
+    graphs = [key for key in graphs if key not in withheld]
 
     signatures = pd.Index([]) if scores is None else scores.library.scored
     ranked = set(results.query("analysis == 'autocorr' and kind == 'signatures'")["key"])
     if key := next((key for key in graphs if key in ranked), None):
         signatures = get.autocorr(adata, neighbors_key=key).index
     proteins = _proteins.table(adata) if _proteins.exist(adata) else pd.DataFrame()
-    columns = _choose_obs(adata, results, obs)
     expression, chosen = _choose_genes(adata, genes, scores, signatures)
     shared = Shared(
-        adata, results, graphs, scores, signatures, columns, proteins, expression, chosen
+        adata, results, graphs, withheld, scores, signatures, columns, proteins, expression, chosen
     )
     if not len(signatures) + len(columns) + proteins.shape[1] + len(chosen):
         raise InputError("obs= and genes= leave nothing to show. Name a column or a gene.")
@@ -90,6 +103,7 @@ def _choose_obs(
         labels += [column for slide in get.slides(adata, key)[:1] for column in slide.columns]
     graphs = results.query("analysis == 'autocorr' and kind == 'obs'")["key"]
     names = {name for key in graphs for name in get.autocorr(adata, "obs", neighbors_key=key).index}
+    names = names.union(*_provenance.of_graphs(adata).values())
     tested = [name for name in map(str, adata.obs.columns) if name in names]
     columns: dict[str, Numeric | Categorical] = {}
     for name in _arguments.listed([*tested, *labels] if wanted is None else wanted):

@@ -12,7 +12,7 @@ from pathlib import Path
 from anndata import AnnData
 
 from .._utils import _arguments, _call_cache, _files, _parallel
-from .._utils._errors import InputError
+from .._utils._errors import InputError, some
 from .._utils._settings import logger
 from . import _contents, _page, _shared
 from ._chunks import Chunks, Json
@@ -41,10 +41,10 @@ def write(
     ----------
     path
         A name that ends in ``.html`` gives one file. Any other gives a folder, whose
-        ``index.html`` loads data on demand. A folder that holds anything but a report is refused.
+        ``index.html`` loads data on demand. A file or folder that is no report is refused.
     obs
         The obs columns to share. By default, those that were analysed. The others are left out
-        with their test results.
+        with their test results, and so is a trajectory that was made from one.
     genes
         The genes to share, with their importance. By default, all.
     title
@@ -76,10 +76,10 @@ def write(
     single = target.suffix.lower() in (".html", ".htm")
     page = target if single else target / _page.INDEX
     before = _page.Report.at(page)
-    if not single and before is None and target.exists() and not _is_empty(target):
+    if before is None and target.exists() and not _is_empty(target):
         raise InputError(
             f"{str(path)!r} exists and is not a report, so it is left alone. Name a new folder, "
-            "or a file that ends in .html."
+            "or a new file that ends in .html."
         )
     if title is None:
         stored = adata.uns.get("title")
@@ -95,7 +95,11 @@ def write(
         before.remove_chunks()
     for sentence in manifest["leftOut"]:
         logger.warning(f"{sentence} Write a folder, or raise max_size, to keep them.")
-    logger.info(f"Wrote the report {page}, with {len(shared.obs)} obs columns.")
+    if shared.withheld:
+        logger.info(
+            f"{some(sorted(shared.withheld))} is left out with the column it was made from."
+        )
+    logger.info(f"Wrote the report {page}. It shares the obs columns {some(shared.obs, 10_000)}.")
     return page
 
 
@@ -124,4 +128,4 @@ def _write_folder(page: Path, title: str, fill: Callable[[Chunks], Json]) -> Jso
 
 
 def _is_empty(path: Path) -> bool:
-    return path.is_dir() and not any(path.iterdir())
+    return not any(path.iterdir()) if path.is_dir() else not path.stat().st_size

@@ -53,8 +53,7 @@ def plasticity(
         codes = _obs.labels(adata, groupby, "groupby").codes.astype(np.int64)
         if (codes[tree.cell[tree.cell >= 0]] >= 0).sum() < 2:
             raise InputError(f"groupby={groupby!r} labels fewer than two cells of the tree.")
-        suffix = "" if neighbors_key == _keys.TREE else f"_{neighbors_key}"
-        name = _keys.column_name(f"plasticity_{groupby}{suffix}")
+        name = _keys.plasticity_column(groupby, neighbors_key)
         owner = _models.plasticity_owner(neighbors_key)
         columns = {old: adata.obs[old].to_numpy() for old in _editing.own_columns(adata, owner)}
         _editing.set_obs(adata, owner, columns | {name: lineage.plasticity(tree, codes)})

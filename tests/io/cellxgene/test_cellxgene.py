@@ -72,3 +72,36 @@ def test_what_cannot_stay_as_it_is_is_kept_elsewhere(cells, tmp_path):
     assert list(back.uns["gone_colors_unused"]) == ["red"]
     assert "empty" not in back.uns
     assert {key: list(value) for key, value in back.uns["nested"].items()} == {"pair": [1, 2]}
+
+
+@pytest.mark.parametrize("palette", [["#808080ff", "red"], {"stim": "r", "ctrl": "#808080"}])
+def test_palettes_lose_their_alpha(cells, tmp_path, palette):
+    cells.uns["condition_colors"] = palette
+    vs.io.write_cellxgene(cells, tmp_path / "a.h5ad")
+    assert list(ad.read_h5ad(tmp_path / "a.h5ad").uns["condition_colors"]) == ["#808080", "#ff0000"]
+
+
+def test_reserved_names_are_freed_where_the_schema_applies(cells, library, tmp_path):
+    cells.obs["cell_type_ontology_term_id"] = "unknown"
+    cells.var["feature_name"], cells.var_names = cells.var_names, cells.var_names + "_id"
+    vs.tl.score(cells, library)
+    vs.tl.compare(cells, "condition", sample="donor", within="cell_type")
+    vs.io.write_cellxgene(cells, tmp_path / "a.h5ad")
+    back = ad.read_h5ad(tmp_path / "a.h5ad")
+    assert ("cell_type" in back.obs, list(back.var)) == (False, ["author_feature_name"])
+    assert list(back.obs["author_cell_type"]) == list(cells.obs["cell_type"])
+    np.testing.assert_array_equal(vs.get.compare(back)["pval"], vs.get.compare(cells)["pval"])
+    np.testing.assert_allclose(vs.get.expression(back, ["G1"]), vs.get.expression(cells, ["G1"]))
+
+
+def test_a_users_column_with_one_of_our_names_stays(analysed, tmp_path):
+    vs.io.write_cellxgene(analysed, tmp_path / "a.h5ad")
+    back = ad.read_h5ad(tmp_path / "a.h5ad")
+    name = next(name for name in back.obs if name.startswith("vision_module_"))
+    analysed.obs[name] = "mine"
+    vs.io.write_cellxgene(analysed, tmp_path / "b.h5ad")
+    obs = ad.read_h5ad(tmp_path / "b.h5ad").obs
+    assert set(obs[name]) == {"mine"}
+    np.testing.assert_array_equal(obs[f"{name}_"], back.obs[name])
+    vs.io.write_cellxgene(back, tmp_path / "c.h5ad")
+    assert list(ad.read_h5ad(tmp_path / "c.h5ad").obs) == list(back.obs)

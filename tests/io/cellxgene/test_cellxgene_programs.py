@@ -48,6 +48,9 @@ def written(shared, tmp_path):
     adata.varm["none"] = np.ones((200, 0))
     adata.layers["csc"] = adata.X.tocsc()
     adata.uns |= {"a": {"b": None, "c": np.ones((0, 2))}, "empty": {}, "x_colors": ["red"]}
+    adata.obs["cell_type"] = pd.Categorical(["B", "T"] * 160)
+    adata.uns |= {"cell_type_colors": ["#808080ff", "tab:blue"], "citation": "text"}
+    adata.var["feature_name"] = adata.var_names
     vs.io.write_cellxgene(adata, tmp_path / "out.h5ad")
     return tmp_path / "out.h5ad", genes[0]
 
@@ -89,6 +92,8 @@ def test_viewer_serves_scores_genes_layout_and_gene_sets(request):
             counts = back.X[:, 0].toarray().tobytes()
             assert counts in fetch(f"data/var?var:name_0={gene}").content
             assert b"umap_0" in fetch("layout/obs").content
+            colors = fetch("colors", "application/json").json()
+            assert colors == {"author_cell_type": {"B": "#808080", "T": "#1f77b4"}}
             sets = fetch("genesets", "application/json").json()["genesets"]
             assert {s["geneset_name"]: len(s["genes"]) for s in sets} == {"A": 20, "IFN-gamma": 20}
         finally:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..._store import _keys
 from ..._utils import _arrays, _names
 from ..._utils._errors import InputError, some
 
@@ -149,6 +150,19 @@ def with_columns(arrays: Mapping[str, Any], slot: str, log: list[str]) -> dict[s
     kept = {key: value for key, value in arrays.items() if 0 not in value.shape[1:]}
     log += [f"{slot}[{key!r}] has no columns and is left out" for key in arrays if key not in kept]
     return kept
+
+
+def telling(values: Mapping[str, Any], kept: Container[str], left_out: Iterable[str]) -> list[str]:
+    """Return the keys of scanpy's entries in uns that hold labels of a column which is not kept."""
+    found = [f"{name}_{part}" for name in left_out for part in ("colors", "sizes")]
+    for key, entry in values.items():
+        if isinstance(entry, Mapping) and key != _keys.UNS:
+            params = entry.get("params")
+            about = entry.get("groups") if key == "paga" else entry.get("groupby")
+            about = params.get("groupby", about) if isinstance(params, Mapping) else about
+            if about is not None and any(str(name) not in kept for name in np.ravel(about)):
+                found.append(key)
+    return found
 
 
 def uns(values: Mapping[str, Any], obs: pd.DataFrame, log: list[str]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,9 +12,10 @@ import pandas as pd
 
 from ... import get
 from ..._core.expression import sources
-from ..._store import _export, _keys
-from ..._utils import _arrays, _call_cache, _names
-from ..._utils._errors import InputError, NotFoundError, StaleError
+from ..._inputs import _obs
+from ..._store import _editing, _export, _keys, _provenance
+from ..._utils import _arguments, _arrays, _call_cache, _names
+from ..._utils._errors import InputError, NotFoundError, StaleError, some
 from ..._utils._files import new_hdf5, whole, write_csv
 from ..._utils._settings import logger
 from ...get._library import check_matrix
@@ -24,7 +26,13 @@ if TYPE_CHECKING:
     from anndata import AnnData
 
 
-def write_cellxgene(adata: AnnData, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+def write_cellxgene(
+    adata: AnnData,
+    path: str | PathLike[str],
+    *,
+    obs: str | Iterable[str] | None = None,
+    overwrite: bool = False,
+) -> None:
     """Write an h5ad that cellxgene opens, with ``<name>_gene_sets.csv`` beside it.
 
     The file holds all results, and the top signatures and the modules as obs columns. This
@@ -37,6 +45,9 @@ def write_cellxgene(adata: AnnData, path: str | PathLike[str], *, overwrite: boo
         The data, in memory, backed or lazy.
     path
         The h5ad file to write.
+    obs
+        The obs columns to write, besides this package's own. By default, all. What was made from
+        any other column, or from one that was deleted, is left out.
     overwrite
         Replace files that exist. The file that backs `adata` is never replaced.
 
@@ -58,7 +69,7 @@ def write_cellxgene(adata: AnnData, path: str | PathLike[str], *, overwrite: boo
     log: list[str] = []
     with _call_cache.remembering():
         check_matrix(adata)
-        elements, sets = _elements(adata, log), gene_sets(adata)
+        elements, sets = _elements(adata, obs, log), gene_sets(adata)
     with (
         whole(target) as scratch,
         ad.settings.override(allow_write_nullable_strings=False),
@@ -84,13 +95,19 @@ def _check_target(adata: AnnData, target: Path, overwrite: bool) -> None:
             raise InputError(f"{str(file)!r} exists. Pass overwrite=True, or give another path.")
 
 
-def _elements(adata: AnnData, log: list[str]) -> dict[str, Any]:
+def _elements(adata: AnnData, wanted: str | Iterable[str] | None, log: list[str]) -> dict[str, Any]:
     """Return the mended content of the file. Matrices are shared with `adata`, not copied."""
     load = _arrays.in_memory
-    obs, renamed = _mend.frame(load(adata.obs), "obs", log)
-    modules = _module_columns(adata)
-    obs = pd.concat([obs.drop(columns=modules.columns, errors="ignore"), modules], axis=1)
-    var = _mend.frame(load(adata.var), "var", log)[0]
+    table = _chosen_obs(adata, wanted, log)
+    schema = _mend.follows_schema(table)
+    obs, renamed = _mend.frame(table, "obs", log, schema=schema)
+    kept = {name: renamed.get(name, name) for name in map(str, table.columns)}
+    modules = _module_columns(adata, taken=obs.columns)
+    obs = pd.concat([obs, modules], axis=1)
+    var, new_in_var = _mend.frame(load(adata.var), "var", log, schema=schema)
+    if adata.raw is not None:
+        raw_var, new_in_raw = _mend.frame(load(adata.raw.var), "raw.var", log, schema=schema)
+        new_in_var = new_in_raw | new_in_var
     for slot, table in (("obs", obs), ("var", var)):
         if table.index.has_duplicates:
             logger.warning(
@@ -99,10 +116,14 @@ def _elements(adata: AnnData, log: list[str]) -> dict[str, Any]:
             )
     obsm, moved = _mend.obsm(load(adata.obsm), log)
     uns = load(dict(adata.uns))  # new dicts at every depth
+    left_out = set(map(str, adata.obs.columns)) - set(kept)
+    for key in [*_mend.telling(uns, kept, left_out), *_provenance.withheld_graphs(adata, kept)]:
+        if uns.pop(key, None) is not None:
+            log.append(f"uns[{key!r}] is left out with the obs column that it was made from")
     for old, new in renamed.items():
         if f"{old}_colors" in uns:
             uns[f"{new}_colors"] = uns.pop(f"{old}_colors")
-    uns |= _export.uns(adata, renamed, modules.columns)
+    uns |= _export.uns(adata, kept, new_in_var, modules.columns)
     uns = uns | ({"obsm_kept": uns.get("obsm_kept", {}) | moved} if moved else {})
     graphs = _export.rebuilt_graphs(adata)
     log += [f"obsp[{key!r}] is left out" for key in adata.obsp if key in graphs]
@@ -121,10 +142,24 @@ def _elements(adata: AnnData, log: list[str]) -> dict[str, Any]:
     if adata.raw is not None:
         elements["raw"] = {
             "X": _csr(adata.raw.X, "raw.X", log),
-            "var": _mend.frame(load(adata.raw.var), "raw.var", log)[0],
+            "var": raw_var,
             "varm": _mend.with_columns(load(adata.raw.varm), "raw.varm", log),
         }
     return elements
+
+
+def _chosen_obs(adata: AnnData, wanted: str | Iterable[str] | None, log: list[str]) -> pd.DataFrame:
+    """Return the columns to write. Those of modules, in a file read back, are made anew."""
+    obs = _arrays.in_memory(adata.obs)
+    names = kept = set(map(str, obs.columns))
+    if wanted is not None:
+        kept = {str(_obs.series(adata, name).name) for name in _arguments.listed(wanted)}
+        kept |= set(_editing.own_columns(adata))
+    kept = kept - _provenance.orphans(adata, kept)
+    if names - kept:
+        log.append(f"the obs columns {some(sorted(names - kept), 20)} are left out")
+    kept -= set(_editing.own_columns(adata, "modules"))
+    return obs.loc[:, obs.columns.astype(str).isin(kept)]
 
 
 def _csr(matrix: Any, name: str, log: list[str]) -> Any:
@@ -136,7 +171,7 @@ def _csr(matrix: Any, name: str, log: list[str]) -> Any:
     return _arrays.in_memory(matrix).tocsr()
 
 
-def _module_columns(adata: AnnData) -> pd.DataFrame:
+def _module_columns(adata: AnnData, taken: Iterable[str]) -> pd.DataFrame:
     """Return each module's mean of its signatures' standardised scores, turned to agree."""
     try:
         modules = get.modules(adata)
@@ -147,6 +182,6 @@ def _module_columns(adata: AnnData) -> pd.DataFrame:
         scores = get.scores(adata, list(members.index)).to_numpy()
         standard = (scores - scores.mean(axis=0)) / scores.std(axis=0).clip(1e-12)
         standard *= np.sign(members["correlation"].to_numpy())
-        name = _names.free(_keys.column_name(f"module_{module}"), columns)
+        name = _names.free(_keys.column_name(f"module_{module}"), {*taken, *columns})
         columns[name] = standard.mean(axis=1, dtype=np.float32)
     return pd.DataFrame(columns, index=adata.obs_names.astype(object))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -79,24 +80,32 @@ def read_trajectory(
     if pseudotime is None and (weights is not None or paga):
         raise InputError("weights= and paga= need pseudotime= as well.")
     if pseudotime is not None:
-        return _from_pseudotime(source, pseudotime, weights, paga)
+        model = _from_pseudotime(source, pseudotime, weights, paga)
+        groups = source.uns["paga"]["groups"] if paga and isinstance(source, AnnData) else None
+        return _made_from(model, pseudotime, weights, groups)
     match source:
         case Trajectory():
             return source
         case AnnData():
-            return _pseudotime.from_scfates(source)
+            return _made_from(_pseudotime.from_scfates(source), "t", "seg")
         case Mapping():
             return from_tables({name: table for name, table in source.items() if table is not None})
         case pd.Series():
-            return _pseudotime.from_time(source)
+            return _made_from(_pseudotime.from_time(source), source)
         case pd.DataFrame():
-            return _from_cell_table(source)
+            return _made_from(_from_cell_table(source), source)
         case str() | PathLike():
             return _from_path(Path(source).expanduser())
     raise InputError(
         "A trajectory is read from a path, a mapping of tables, an AnnData or pseudotime=, "
         f"not from {type(source).__name__}."
     )
+
+
+def _made_from(model: Trajectory, *sources: Any) -> Trajectory:
+    """Note the names of the columns that a model comes from: given by name, or as values."""
+    columns = [[one] if isinstance(one, str) else pd.DataFrame(one).columns for one in sources]
+    return replace(model, made_from=tuple(str(name) for names in columns for name in names))
 
 
 def _from_pseudotime(source: Any, pseudotime: Any, weights: Any, paga: bool) -> Trajectory:
