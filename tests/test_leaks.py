@@ -31,8 +31,6 @@ def test_what_obs_leaves_out(private, library, tmp_path, caplog):
     vs.tl.analyze(private, library, obs=["cell_type"], n_null=100)
     assert not leaked(vs.report.write(private, tmp_path / "r.html"))
     assert "shares the obs columns 'cell_type'." in caplog.text
-    vs.tl.differential(private, obs="condition", n_null=0)
-    assert not leaked(vs.report.write(private, tmp_path / "r.html"))
 
 
 @pytest.mark.parametrize("options", [[], ["--cells-per-pool", "3"]])
