@@ -51,10 +51,8 @@ export function Panel({ index }: { index: number }) {
     if (!stage || !scene) return;
     const { coloring, layout } = scene;
     const where = map?.name ?? `${layout.y.variable.name} against ${layout.x.variable.name}`;
-    const [camera, shape] = [
-      view.cameras.value[axes] ?? HOME,
-      stage.clientWidth / stage.clientHeight,
-    ];
+    const camera = view.cameras.value[axes] ?? HOME;
+    const shape = (camera[2] === 1 && layout.aspect) || stage.clientWidth / stage.clientHeight;
     exportMap(`${coloring.variable.name} on ${where}`, scene, camera, shape);
   }
   const picker = (label: string, part: "x" | "y" | "color") => (
