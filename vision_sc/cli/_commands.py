@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 #: Options that `vs.tl.analyze` takes under the same name.
 _PASSED_ON = (
+    *("method", "weighted", "max_rank", "exclude", "orthologs"),
     *("layer", "use_raw", "transform", "gene_symbols", "min_genes", "min_detected", "use_rep"),
     *("n_pcs", "n_neighbors", "neighbors_key", "obsp", "library_key", "trajectory", "tree"),
     *("embedding", "groupby", "obs", "proteins"),

@@ -103,8 +103,15 @@ def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
         "--transform", choices=["auto", "none", "log1p", "normalize"], help="default: by the values"
     )
     add("--gene-symbols", metavar="COLUMN", help="the var column that names the genes")
+
+    add = parser.add_argument_group("scores").add_argument
+    add("--method", help="vision (default), ulm, aucell, ucell, or a sig_norm_method of R VISION")
+    add("--weighted", action=argparse.BooleanOptionalAction, help="--no-weighted keeps only signs")
+    add("--max-rank", type=int, metavar="N", help="the last rank that aucell and ucell count")
+    add("--exclude", nargs="+", action="extend", metavar="GENE", help="names or patterns: 'MT-*'")
+    add("--orthologs", type=Path, metavar="FILE", help="two columns that pair the species' genes")
     add("--min-genes", type=int, metavar="N", help="genes that a signature needs (default: 5)")
-    add("--min-detected", type=float, metavar="SHARE", help="of cells, for a gene (default: 0.001)")
+    add("--min-detected", type=float, metavar="SHARE", help="of cells, for a gene (vision: 0.001)")
 
     add = parser.add_argument_group("map of the cells").add_argument
     add("--use-rep", metavar="KEY", help="the latent space in obsm")

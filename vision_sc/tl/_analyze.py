@@ -16,16 +16,19 @@ from .. import get, pp, tl
 from .._core.graph import clusters, embeddings
 from .._core.graph.landmarks import Landmarks
 from .._core.graph.metrics import as_euclidean
+from .._core.scoring.methods import MethodName
 from .._inputs import _graphs, _map, _matrix, _obs, _results, _slides, _spaces
 from .._store import _editing, _keys, _records
 from .._utils import _arguments, _arrays
 from .._utils._errors import InputError
 from .._utils._settings import logger
+from ..io._orthologs import OrthologSource
 from ..io._signatures._read import SignatureSource, read_signatures
 from ..pp._graphs import choose_k
 from ..pp._latent import space, with_space
 from . import _prepare
 from ._random import RandomSignatures, check_n_null
+from ._score import checked_options
 
 Embedding = Literal["auto", "umap", "tsne", "none"]
 
@@ -37,12 +40,17 @@ def analyze(
     adata: AnnData,
     signatures: SignatureSource,
     *,
+    method: MethodName = "vision",
+    weighted: bool = True,
+    max_rank: int | None = None,
+    exclude: str | Iterable[str] | None = None,
+    orthologs: OrthologSource | None = None,
     layer: str | None = None,
     use_raw: bool | None = None,
     transform: _matrix.Transform = "auto",
     gene_symbols: str | None = None,
     min_genes: int = 5,
-    min_detected: float = 0.001,
+    min_detected: float | None = None,
     use_rep: str | None = None,
     n_pcs: int | None = None,
     n_neighbors: int | None = None,
@@ -72,7 +80,9 @@ def analyze(
 
     Parameters
     ----------
-    signatures, layer, use_raw, transform, gene_symbols, min_genes, min_detected
+    signatures, method, weighted, max_rank, exclude, orthologs
+        As in :func:`score`.
+    layer, use_raw, transform, gene_symbols, min_genes, min_detected
         As in :func:`score`.
     use_rep, n_pcs, n_neighbors
         As in :func:`vision_sc.pp.neighbors`.
@@ -114,6 +124,9 @@ def analyze(
         if cells_per_pool is not None and (trajectory is not None or tree is not None):
             raise InputError("A trajectory or tree places cells, not pools. Drop cells_per_pool.")
         seed = _arguments.seed(rng)
+        scoring = checked_options(
+            method, weighted, max_rank, exclude, orthologs, gene_symbols, min_genes, min_detected
+        )
         library = read_signatures(signatures)
         groupby, obs, within = (_columns(adata, names) for names in (groupby, obs, within))
         _obs.groupings(adata, groupby)
@@ -152,8 +165,7 @@ def analyze(
             pooling |= {"cells_per_pool": cells_per_pool, "categorical": groupby}
             adata = pp.micropool(adata, **pooling, **matrix)
             matrix = {"transform": "none"}
-        matching: dict[str, Any] = {"min_genes": min_genes, "min_detected": min_detected}
-        tl.score(adata, library, gene_symbols=gene_symbols, **matching, **matrix)
+        tl.score(adata, library, **scoring, **matrix)
         graph["library_key"] = library_key
         if key == _keys.NEIGHBORS:
             asked = any(value is not None for value in graph.values())
