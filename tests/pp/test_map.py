@@ -65,6 +65,23 @@ def test_a_graph_that_no_space_gives_is_taken_as_it_is(batched, params):
         vs.pp.neighbors(batched, n_neighbors=5)
 
 
+def test_every_step_follows_bbknn(batched, library):
+    register(batched, knn(batched.obsm["clean"], 14), use_rep="X_pca", bbknn={})
+    vs.tl.analyze(batched, library, n_null=100)
+    assert vs.get.autocorr(batched, "obs").loc["batch", "pval"] > 0.01
+    assert vs.get.components(batched).columns[0] == "DC1"
+    for smaller in (
+        vs.tl.focus(batched, np.arange(600) < 300, n_null=100, embedding="none"),
+        vs.tl.analyze(batched, library, cells_per_pool=4, within="batch", n_null=100),
+    ):
+        assert within_batch(smaller) < 0.35
+    with pytest.raises(vs.StaleError, match=r"thinned.*use_rep="):
+        vs.tl.autocorr(batched[:300].copy())
+    register(batched, knn(batched.obsm["X_pca"], 14))
+    vs.tl.autocorr(batched, n_null=100)
+    assert within_batch(batched) == 1
+
+
 @pytest.mark.parametrize("key", ["neighbors", "mine"])
 @pytest.mark.parametrize("metric", ["cosine", "manhattan"])
 def test_the_users_metric_and_dimensions(cells, key, metric):
@@ -75,6 +92,16 @@ def test_the_users_metric_and_dimensions(cells, key, metric):
     np.testing.assert_allclose(
         cells.obsp["vision_neighbors_distances"].toarray(), right.toarray(), atol=1e-4
     )
+
+
+def test_a_metric_of_ones_own_outlives_subsetting(cells):
+    vs.pp.neighbors(cells, metric="correlation", n_neighbors=9)
+    half = cells[:300].copy()
+    vs.tl.autocorr(half, obs="cell_type", n_null=100)
+    right = knn(half.obsm["X_pca"], 9, "correlation")
+    np.testing.assert_array_equal(edges(half.obsp[OURS]), edges(right))
+    with pytest.raises(InputError, match="Did you mean 'cosine'"):
+        vs.pp.neighbors(cells, metric="cosin")
 
 
 @pytest.mark.parametrize("key", ["X_pca_harmony", "X_scVI", "X_scANVI", "X_integrated.rpca"])

@@ -100,12 +100,11 @@ def find_matrix(adata: AnnData) -> tuple[Expression, bool]:
     One with other values, as after normalising in place, is the same if it gives every score.
     """
     found, scores = record(adata), stored(adata) if SCORES in adata.obsm else None
-    candidates = list(_matrix.candidates(adata, found))
     if scores is not None:
-        for one in candidates:
+        for one in _matrix.candidates(adata, found, as_recorded=True):
             if _among(matrix_hashes(adata, one), found["matrix_hashes"]):
                 return one, True
-        for one in candidates:
+        for one in _matrix.candidates(adata, found):
             seen = _arrays.digest(matrix_hashes(adata, one))
             if seen in _equivalent or _gives(one, scores):
                 _equivalent.add(seen)

@@ -59,8 +59,10 @@ def stability(
         key = _results.graph_key(adata, neighbors_key)
         stored = _results.read(adata, AUTOCORR.of("signatures"), key)
         graph = _graphs.recipe(adata, key)
-        if graph is None:
-            raise InputError(f"{key!r} was built by another tool. Name a graph built by vs.pp.")
+        if graph is None or "copy_of" in graph:
+            raise InputError(
+                f"{key!r} was built by another tool. Build one with vs.pp.neighbors(use_rep=...)."
+            )
         if n_neighbors is None:
             n_neighbors = np.clip(graph["k"] * 2 ** np.arange(5) // 8, 1, adata.n_obs - 1)
         given = n_neighbors if isinstance(n_neighbors, Iterable) else [n_neighbors]
