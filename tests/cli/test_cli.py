@@ -63,6 +63,14 @@ def test_pools_and_a_trajectory(folder):
     assert not (folder / "out/report").exists()
 
 
+@pytest.mark.parametrize("option", ["--neighbors-key", "--obsp"])
+def test_a_graph_of_ones_own(folder, cells, option):
+    cells.obsp["mine"] = vs.pp.neighbors(cells, copy=True).obsp["vision_neighbors_connectivities"]
+    cells.write_h5ad("cells.h5ad")
+    assert analyze(f"{option} mine --report none") == 0
+    assert set(pd.read_csv("out/autocorr_signatures.csv")["graph"]) == {"mine"}
+
+
 def test_formulas_stay_text(folder, library):
     vs.io.write_gmt({"=1+1": library["PROGRAM_0"]}, "b.gmt")
     assert analyze("-s b.gmt --report none") == 0

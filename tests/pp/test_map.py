@@ -65,6 +65,15 @@ def test_a_graph_that_no_space_gives_is_taken_as_it_is(batched, params):
         vs.pp.neighbors(batched, n_neighbors=5)
 
 
+def test_a_graph_without_an_entry_is_taken_unless_concat_made_it(batched):
+    batched.obsp["connectivities"] = knn(batched.obsm["clean"], 14)
+    assert within_batch(vs.pp.neighbors(batched, copy=True)) < 0.3
+    halves = [knn(points, 14) for points in np.split(batched.obsm["clean"], 2)]
+    batched.obsp["connectivities"] = sparse.block_diag(halves, "csr")
+    with pytest.raises(InputError, match=r"after concat.*use_rep="):
+        vs.pp.neighbors(batched)
+
+
 def test_every_step_follows_bbknn(batched, library):
     register(batched, knn(batched.obsm["clean"], 14), use_rep="X_pca", bbknn={})
     vs.tl.analyze(batched, library, n_null=100)

@@ -8,7 +8,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from .._core.graph.neighbors import default_k
-from .._core.graph.weights import gaussian_weights
+from .._core.graph.weights import gaussian_weights, linked
 from .._inputs._graphs import of_user
 from .._store import _editing, _keys, _records
 from .._store._fingerprints import Input
@@ -55,6 +55,11 @@ def check_key(adata: AnnData, key: str) -> None:
 def adopt(adata: AnnData, key: str, matrix: str, seed: int) -> None:
     """Store a copy of the user's graph ``obsp[matrix]`` as the default map's graph."""
     weights = of_user(adata, key, matrix).weights
+    if matrix not in _keys.registered_graphs(adata.uns).values() and _in_pieces(weights):
+        raise InputError(
+            f"obsp[{matrix!r}] has no entry in uns, and falls apart as graphs do after concat or "
+            f"subsetting. Name a latent space with use_rep=, or this graph with obsp={matrix!r}."
+        )
     k = round(weights.nnz / adata.n_obs)
     params = {"default_space": True, "copy_of": matrix}
     _editing.set_graph(adata, key, {"connectivities": weights}, params | {"method": "vision"})
@@ -63,6 +68,16 @@ def adopt(adata: AnnData, key: str, matrix: str, seed: int) -> None:
     inputs = [Input("obsp", matrix), Input("obsp", f"{key}_connectivities")]
     _records.write(adata, GRAPHS, params | record, key, inputs)
     logger.info(f"No latent space gives your graph obsp[{matrix!r}], so {key!r} is a copy of it.")
+
+
+def _in_pieces(weights: sparse.csr_matrix) -> bool:
+    """Tell whether a cell has no edge, or no edge joins the first cells to the others."""
+    if not linked(weights).all():
+        return True
+    edges = weights.tocoo()
+    ends = np.minimum(edges.row, edges.col), np.maximum(edges.row, edges.col)
+    opened, closed = (np.bincount(end, minlength=weights.shape[0]) for end in ends)
+    return not np.cumsum(opened - closed)[:-1].all()
 
 
 def put(

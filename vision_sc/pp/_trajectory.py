@@ -19,6 +19,8 @@ from .._utils._settings import logger
 from ..io._trajectories._read import Source, read_trajectory
 from . import _graphs
 
+_FATES = "palantir_fate_probabilities"
+
 
 def trajectory(
     adata: AnnData,
@@ -94,7 +96,11 @@ def trajectory(
 
 def _read(adata: AnnData, source: Source) -> Trajectory:
     if isinstance(source, str) and source in adata.obs.columns:
-        return read_trajectory(adata, pseudotime=source)
+        # Where the tool that wrote the column also left its branches, they must stay apart.
+        if source == "t" and "pp_seg" in adata.uns.get("graph", ()):
+            return read_trajectory(adata)
+        has_fates = source == "palantir_pseudotime" and _FATES in adata.obsm
+        return read_trajectory(adata, pseudotime=source, weights=_FATES if has_fates else None)
     if isinstance(source, str) and source.isidentifier() and not Path(source).exists():
         theirs = adata.obs.columns.drop(_editing.own_columns(adata))
         raise not_found("folder or obs column", source, theirs)

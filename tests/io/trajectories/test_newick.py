@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from vision_sc import InputError, MissingFileError, VisionWarning
+from vision_sc import InputError, MissingFileError
 from vision_sc.io._trajectories._newick import read_newick
 
 
@@ -44,9 +44,8 @@ def test_bad_lengths_can_be_ignored(text):
     assert read_newick(text, branch_lengths=False)[0].length.tolist() == [0, 1, 1]
 
 
-def test_lengths_that_are_all_zero_are_pointed_out():
-    with pytest.warns(VisionWarning, match="length 0"):
-        read_newick("(a:0,b:0);")
+def test_lengths_that_are_all_zero_count_as_none():
+    assert read_newick("(a:0,b:0);")[0].length.tolist() == [0, 1, 1]
 
 
 @pytest.mark.parametrize(

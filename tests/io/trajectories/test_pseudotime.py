@@ -106,17 +106,17 @@ def test_real_slingshot_curves(shared):
 
 
 def test_real_palantir_fates_part_early(shared):
-    adata = read_h5ad(shared / "data/paul2015.h5ad")
+    adata, fates = read_h5ad(shared / "data/paul2015.h5ad"), "palantir_fate_probabilities"
     table = pd.read_csv(shared / "data/trajectories/paul2015_palantir.csv", index_col=0)
-    adata.obs["time"] = table.pop("palantir_pseudotime")
-    adata.obsm["fates"] = table.loc[adata.obs_names].to_numpy()
-    adata.uns["fates_columns"] = np.array(["red", "white"])
-    trajectory = vs.io.read_trajectory(adata, pseudotime="time", weights="fates")
+    adata.obs["palantir_pseudotime"] = table.pop("palantir_pseudotime")
+    adata.obsm[fates] = table.loc[adata.obs_names].to_numpy()
+    adata.uns[f"{fates}_columns"] = np.array(["red", "white"])
+    trajectory = vs.io.read_trajectory(adata, pseudotime="palantir_pseudotime", weights=fates)
     lengths = trajectory.milestone_network.set_index("to")["length"]
     assert list(lengths.index) == ["fork 1", "end of red", "end of white"]
     assert 0.15 < lengths["fork 1"] < 0.25
 
-    vs.pp.trajectory(adata, trajectory)
+    vs.pp.trajectory(adata, "palantir_pseudotime")
     cluster = adata.obs["cluster"].astype(int).to_numpy()
     neighbors = adata.obsp["vision_trajectory_connectivities"][cluster <= 6].indices
     assert np.mean(cluster[neighbors] >= 12) < 0.05

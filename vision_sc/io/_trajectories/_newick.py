@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..._core.graph.lineage import Tree
-from ..._utils._errors import InputError, some, warn
+from ..._utils._errors import InputError, some
 from .._tabular import _text
 
 _QUOTED_OR_COMMENT = re.compile(r"'((?:[^']++|'')*+)'|\[[^\]\[]*+\]")
@@ -126,6 +126,5 @@ def _lengths(given: list[float | None], where: str) -> Any:
             f"{where} has branch lengths that are negative or not finite: {some(bad)}. "
             f"{_TO_IGNORE_LENGTHS}"
         )
-    if not length.any():
-        warn(f"Every branch has length 0, so neighbours are drawn at random. {_TO_IGNORE_LENGTHS}")
-    return length
+    # Lengths that are all 0 say nothing, and would make every cell as near as any other.
+    return length if length.any() else np.ones(len(length))
