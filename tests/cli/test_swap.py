@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -91,6 +92,15 @@ def test_a_kill_at_any_step_mixes_nothing_and_is_cleared(folder, monkeypatch):
         assert not {"old", "new"} <= visible
         _swap.tidy(state)
         assert contents(state) == whole("new" if step else "old")
+
+
+def test_a_request_to_stop_keeps_the_old_run(folder, monkeypatch):
+    before_each_renaming(
+        monkeypatch, lambda step: step == 7 and signal.raise_signal(signal.SIGTERM)
+    )
+    with pytest.raises(KeyboardInterrupt):
+        write(folder, "new")
+    assert contents(folder) == whole("old")
 
 
 def test_a_second_run_waits_for_the_first(folder):

@@ -42,7 +42,7 @@ def test_scaling_without_centring_is_seen_in_the_values(cells, library):
     sc.pp.scale(adata, zero_center=False)
     adata.var = adata.var[[]]
     adata.raw = adata  # as if it had shared X's memory
-    with pytest.raises(vs.InputError, match=r"X is scaled.*layer="):
+    with pytest.raises(vs.InputError, match=r"X is scaled.*layer=.*adata\.copy"):
         scores(adata, library)
     adata.layers["unspliced"], adata.layers["counts"] = cells.X[::-1], cells.X
     np.testing.assert_array_equal(scores(adata, library), scores(cells, library))

@@ -311,6 +311,11 @@ def _in_place_of(x: Expression) -> Expression | None:
     if len(others) > 1:
         listed = some(one.layer for one in others)
         raise InputError(f"X is scaled, and the layers {listed} are not. Name one with layer=.")
+    if not others and x.kind == "scaled" and adata.raw is not None:
+        raise InputError(
+            f"X {_REFUSALS['scaled']} .raw is scaled too, as happens when it shares X's memory: "
+            "keep it with adata.raw = adata.copy()."
+        )
     if not others:
         return None
     message = f"X {fault}, so {'.raw' if others[0].use_raw else others[0].name} is used."

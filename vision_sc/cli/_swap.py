@@ -9,8 +9,10 @@ from __future__ import annotations
 
 import logging
 import shutil
+import signal
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -51,7 +53,7 @@ def replacing(folder: Path) -> Iterator[Path]:
         return True
 
     folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / _LOCK):
+    with FileLock(folder / _LOCK), _sigterm_as_interrupt():
         _tidy(folder)
         logger.addFilter(with_final_paths)
         try:
@@ -69,6 +71,16 @@ def replacing(folder: Path) -> Iterator[Path]:
         finally:
             logger.removeFilter(with_final_paths)
             _tidy(folder)
+
+
+@contextmanager
+def _sigterm_as_interrupt() -> Iterator[None]:
+    """Let a scheduler's request to stop undo the writing, as Ctrl-C does."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():  # no other may set a handler
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        yield
 
 
 def _tidy(folder: Path) -> None:
