@@ -1,0 +1,66 @@
+"""Bins of genes that are equally abundant, from which the matched null draws."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+#: A bin holds this many genes, or fewer where that would leave under `_FEWEST_BINS` bins.
+_LARGEST, _SMALLEST, _FEWEST_BINS = 100, 25, 20
+
+
+@dataclass(frozen=True)
+class Bins:
+    """The usable genes in order of abundance, cut into bins of nearly equal size."""
+
+    #: Bin b holds `genes[bounds[b]:bounds[b + 1]]`.
+    genes: NDArray[np.intp]
+    bounds: NDArray[np.int64]
+    n_genes: int
+
+    @classmethod
+    def of(cls, abundance: NDArray[np.floating], usable: NDArray[np.bool_]) -> Bins:
+        """Bin the `usable` genes by `abundance`, which is their mean log expression."""
+        genes = np.flatnonzero(usable)
+        genes = genes[np.argsort(abundance[genes], kind="stable")]
+        size = np.clip(len(genes) // _FEWEST_BINS, _SMALLEST, _LARGEST)
+        bounds = np.linspace(0, len(genes), max(1, len(genes) // size) + 1)
+        return cls(genes, bounds.round().astype(np.int64), len(usable))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @cached_property
+    def sizes(self) -> NDArray[np.int64]:
+        return np.diff(self.bounds)
+
+    @cached_property
+    def codes(self) -> NDArray[np.int64]:
+        """The bin of each of `genes`."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    @cached_property
+    def indicator(self) -> sparse.csr_matrix:
+        """`genes` × bins: 1 where the gene is in the bin."""
+        n = len(self.genes)
+        return sparse.csr_matrix((np.ones(n), self.codes, np.arange(n + 1)), (n, len(self)))
+
+    def members(self, weights: sparse.csr_matrix) -> sparse.csr_matrix:
+        """Turn sets × all genes into sets × `genes`, each set's members in order of abundance."""
+        members = sparse.csr_matrix(weights[:, self.genes], dtype=np.float64)
+        members.sum_duplicates()
+        members.eliminate_zeros()
+        return members
+
+    def means(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
+        """Average by bin an array with a row for each of `genes`."""
+        shares = self.indicator.multiply(1 / np.maximum(self.sizes, 1))
+        return np.asarray(shares.T @ values)
+
+    def centred(self, values: NDArray[np.floating]) -> NDArray[np.floating]:
+        """Subtract its bin's mean from the row of each of `genes`."""
+        return values - self.means(values).astype(values.dtype)[self.codes]

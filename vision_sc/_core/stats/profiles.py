@@ -1,0 +1,85 @@
+"""Each gene's profile: its standardised expression, projected on the smooth basis of a graph."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._utils import _parallel
+from ..._utils._jit import kernel, u64
+from ..expression.blocks import Blocks, CellBlock
+from ..graph.basis import SmoothBasis
+
+#: Pools are summed and projected this many at a time, which bounds the memory.
+_POOLS = 128
+
+
+class Projected(NamedTuple):
+    """What one pass finds for each gene, over the cells that take part."""
+
+    #: Strata × genes.
+    means: NDArray[np.float64]
+    #: The standard deviation about those means: 0 for a gene that does not vary.
+    spread: NDArray[np.float64]
+    #: Genes × functions: the projection of the gene divided by `spread`. With no pattern, a
+    #: column's variance is its function's eigenvalue.
+    profiles: NDArray[np.float32]
+
+
+def project(blocks: Blocks, basis: SmoothBasis) -> Projected:
+    """Make the pass."""
+    functions, n_genes = basis.values.astype(np.float32), blocks.n_genes
+
+    def of_block(cells: slice, block: CellBlock) -> tuple[Any, Any, Any]:
+        pool = basis.pool[cells]
+        present = np.unique(pool[pool >= 0])
+        order = np.argsort(pool, kind="stable")
+        bounds = np.append(np.searchsorted(pool[order], present), len(pool))
+        projection = np.zeros((n_genes, functions.shape[1]), np.float32)
+        totals, squares = np.zeros((basis.n_strata, n_genes)), np.zeros(n_genes)
+        for some in _parallel.spans(len(present), _POOLS):
+            pools, own = present[some], bounds[some.start : some.stop + 1]
+            sums = _pool_sums(*block, order, own, basis.strata[pools], totals, squares)
+            projection += sums.T @ functions[pools]
+        return projection, totals, squares
+
+    passes = blocks.map(of_block, "Gene profiles")
+    projection, totals, squares = (part.astype(np.float64) for part in next(passes))
+    for parts in passes:
+        for total, part in zip((projection, totals, squares), parts, strict=True):
+            total += part
+    sizes = np.bincount(basis.strata, basis.sizes)
+    means = totals / sizes[:, None]
+    left = squares - (totals * means).sum(axis=0)
+    spread = np.sqrt(np.where(left > 1e-9 * squares, left, 0) / sizes.sum())
+    projection /= np.where(spread > 0, spread, np.inf)[:, None]
+    return Projected(means, spread, projection.astype(np.float32))
+
+
+@kernel
+def _pool_sums(
+    indptr: NDArray[np.int64],
+    genes: NDArray[np.int32],
+    values: NDArray[np.float32],
+    order: NDArray[np.intp],
+    bounds: NDArray[np.intp],
+    strata: NDArray[np.intp],
+    totals: NDArray[np.float64],
+    squares: NDArray[np.float64],
+) -> NDArray[np.float32]:
+    """Return pools × genes sums of the cells `order[bounds[p]:bounds[p + 1]]`, and add to the rest."""
+    sums, running = np.empty((len(strata), len(squares)), np.float32), np.zeros(len(squares))
+    for pool in range(len(strata)):
+        for i in order[bounds[pool] : bounds[pool + 1]]:
+            for e in range(u64(indptr[i]), u64(indptr[i + 1])):
+                gene, value = np.uint32(genes[e]), np.float64(values[e])
+                running[gene] += value
+                squares[gene] += value * value
+        row, total = sums[pool], totals[strata[pool]]
+        for gene in range(u64(len(running))):
+            row[gene] = running[gene]
+            total[gene] += running[gene]
+            running[gene] = 0
+    return sums
