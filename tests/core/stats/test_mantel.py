@@ -55,7 +55,7 @@ def test_one_outlier_alone_has_no_test():
     y = np.eye(50)[0] - 1 / 50
     values = Centred.of_values(50, *((y**power).sum() for power in (2, 3, 4, 6)))
     graph = sums(symmetric(np.random.default_rng(0), 50))
-    assert np.isnan(mantel.test(0.0, [(graph, values)])).all()
+    assert np.isnan(mantel.test(0.0, graph, values)).all()
 
 
 @pytest.mark.parametrize("n_detected", [6, 30, 300])
@@ -69,6 +69,6 @@ def test_tail_holds_for_sparse_values(n_detected):
     f = mantel.offsets(x.sum(axis=1), n, x.sum())
     gamma = ((shuffled @ x) * shuffled).sum(axis=1) + 2 * shuffled**2 @ f
     values = Centred.of_values(n, *((y**power).sum() for power in (2, 3, 4, 6)))
-    p = mantel.test(gamma, [(sums(x), values)])[1]
+    p = mantel.test(gamma, sums(x), values)[1]
     assert 0.03 < (p < 0.05).mean() < 0.07
-    assert 0.0003 < (p < 0.001).mean() < 0.002
+    assert 0.0001 < (p < 0.001).mean() < 0.0012

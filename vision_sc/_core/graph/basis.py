@@ -18,9 +18,8 @@ from scipy.sparse.csgraph import connected_components
 
 from ..._utils._jit import kernel, u64
 
-#: Pools hold about this many cells, or more where that would make over `_MOST_POOLS` of them. Each
-#: stratum has at least `_FEWEST_POOLS`, if it has two cells for each.
-_POOL_SIZE, _MOST_POOLS, _FEWEST_POOLS = 6, 512, 16
+#: The number of pools, if there are as many cells. Each stratum has at least `_FEWEST_POOLS`.
+_POOLS, _FEWEST_POOLS = 768, 16
 #: The most functions that are kept.
 _MOST_FUNCTIONS = 128
 #: Pools are found on a sample of the edges: so many for each cell, or so many in all if that is more.
@@ -31,12 +30,12 @@ _EDGES_PER_CELL, _EDGES = 16, 500_000
 class SmoothBasis:
     """Functions that are orthogonal over the cells and sum to 0 in each stratum."""
 
-    #: Each cell's pool, or -1 if it sits out.
+    #: Each cell's pool, or -1 if it is excluded.
     pool: NDArray[np.int32]
     #: Each pool's stratum, counted from 0.
     strata: NDArray[np.intp]
     #: Pools × functions, the smoothest first. A function's sum of squares over the cells is its
-    #: eigenvalue, so that rough ones count less.
+    #: eigenvalue squared, so that rough ones count less.
     values: NDArray[np.float64]
 
     @classmethod
@@ -65,7 +64,7 @@ class SmoothBasis:
         kept = np.argsort(-eigenvalues, kind="stable")[:_MOST_FUNCTIONS]
         vectors = sparse.block_diag([vectors for _, vectors in found], "csc")[:, kept].toarray()
         values = np.empty_like(vectors)
-        values[np.concatenate(parts)] = vectors * np.sqrt(eigenvalues[kept])
+        values[np.concatenate(parts)] = vectors * eigenvalues[kept]
         return cls(pool, of_pool, values)
 
     @cached_property
@@ -75,7 +74,7 @@ class SmoothBasis:
 
     @cached_property
     def stratum(self) -> NDArray[np.intp]:
-        """Each cell's stratum, or -1 if it sits out."""
+        """Each cell's stratum, or -1 if it is excluded."""
         return np.append(self.strata, -1)[self.pool]
 
     @property
@@ -106,10 +105,10 @@ def _sample_edges(weights: sparse.csr_matrix, codes: NDArray[np.int64]) -> spars
 def _pools(graph: sparse.csr_matrix, codes: NDArray[np.int64]) -> NDArray[np.int32]:
     """Grow pools from random cells, and then move each cell to the pool that suits it best."""
     order = np.random.default_rng(0).permutation(np.flatnonzero(codes >= 0))
-    size = max(_POOL_SIZE, len(order) // _MOST_POOLS)
+    size = -(-len(order) // _POOLS)
     parts = [order[codes[order] == code] for code in range(codes.max() + 1)]
     seeds = np.concatenate(
-        [own[: max(len(own) // size, min(_FEWEST_POOLS, len(own) // 2), 1)] for own in parts]
+        [own[: max(len(own) * _POOLS // len(order), _FEWEST_POOLS)] for own in parts]
     )
     edges = graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data
     pool = _grow(*edges[:2], seeds)
@@ -182,7 +181,7 @@ def _refine(
     sizes, tie = np.bincount(pool[order]), np.zeros(pool.max() + 1)
     for _ in range(n_rounds):
         for i in order:
-            if sizes[pool[i]] <= 2:
+            if sizes[pool[i]] == 1:
                 continue
             edges = range(u64(indptr[i]), u64(indptr[i + 1]))
             for e in edges:

@@ -73,6 +73,16 @@ class FoldedGraph:
             ratio = (weighted - 2 * products) / (self.degree.sum(dtype=np.float64) * squares)
         return np.asarray(1 - (self.n - 1) * ratio)
 
+    def product(
+        self, values: NDArray[np.floating], codes: NDArray[np.integer], power: int = 1
+    ) -> NDArray[np.float64]:
+        """Return Σ_j (w_ij + w_ji)^`power` · values_j, over the cells j that have cell i's code."""
+        x, code, out = np.empty(len(codes)), np.empty(len(codes), np.int64), np.zeros(len(codes))
+        x[self.position], code[self.position] = values, codes
+        for band in self.bands:
+            geary.add_product(band, x, code, power, out)
+        return out[self.position]
+
     def permutation_sd(self, kurtosis: float) -> float:
         """Return the exact standard deviation of C′ over permutations (Cliff and Ord 1981)."""
         n, b = float(self.n), kurtosis

@@ -101,6 +101,27 @@ def add_degrees(band: Band, inside: NDArray[np.float32], degree: NDArray[np.floa
 
 
 @kernel
+def add_product(
+    band: Band,
+    x: NDArray[np.float64],
+    code: NDArray[np.int64],
+    power: int,
+    out: NDArray[np.float64],
+) -> None:
+    """For each edge whose ends share a code, add weight^`power` times each end's x to the other."""
+    first, cell, bounds, partners, weights, _ = band
+    for run in range(len(cell)):
+        total, own, own_code = 0.0, x[cell[run]], code[cell[run]]
+        for e in range(u64(bounds[run]), u64(bounds[run + 1])):
+            partner = u64(first) + partners[e]
+            weight = np.float64(abs(weights[e])) * (code[partner] == own_code)
+            weight *= (weight if power > 1 else 1.0) * (weight if power > 2 else 1.0)
+            out[partner] += weight * own
+            total += weight * x[partner]
+        out[cell[run]] += total
+
+
+@kernel
 def _add(total: Any, weight: Any, x: np.int16, sign: int) -> Any:
     """Add ± weight · x. Of a 16-bit product the high half is kept, which takes one instruction."""
     if isinstance(weight, np.int16):

@@ -56,6 +56,21 @@ class Bins:
         members.eliminate_zeros()
         return members
 
+    def depleted(self, members: sparse.csr_matrix) -> sparse.csr_matrix:
+        """Scale the weights of `members` by the finite population correction.
+
+        Independent draws with weights so scaled have the variance of draws that take no gene twice.
+        """
+        owner = np.repeat(np.arange(members.shape[0]), np.diff(members.indptr))
+        bins = self.codes[members.indices]
+        run = np.cumsum(np.diff(owner * len(self) + bins, prepend=-1) != 0) - 1
+        share = np.bincount(run, members.data) ** 2 / np.bincount(run, members.data**2)
+        sizes = self.sizes[bins]
+        factors = np.sqrt(np.maximum(sizes - share[run], 0) / np.maximum(sizes - 1, 1))
+        return sparse.csr_matrix(
+            (members.data * factors, members.indices, members.indptr), members.shape
+        )
+
     def means(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
         """Average by bin an array with a row for each of `genes`."""
         shares = self.indicator.multiply(1 / np.maximum(self.sizes, 1))

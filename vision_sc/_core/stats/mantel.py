@@ -8,7 +8,6 @@ only three sums of each matrix. The tail is Pearson's type III, a shifted gamma 
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,9 @@ from scipy import special
 
 #: A number, or an array with one for each of many matrices.
 Numbers = Any
+#: Far out, the true tail is heavier than three moments say, as the graph's largest eigenvalue takes
+#: over. So the tail at this multiple of the skewness is taken where it is the larger.
+_HEAVIER = 1.35
 
 
 class Centred(NamedTuple):
@@ -107,19 +109,27 @@ def moments(a: Centred, b: Centred) -> tuple[NDArray[np.float64], NDArray[np.flo
 
 
 def test(
-    observed: Numbers, strata: Iterable[tuple[Centred, Centred]]
+    observed: Numbers, a: Centred, b: Centred
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return the z-score and upper tail of Γ, summed over strata that are permuted one by one.
+    """Return :func:`pvalues` of a Γ that is summed over strata, which are permuted one by one.
 
-    Both are NaN where no permutation changes Γ.
+    The strata lie along the last axis of the fields of `a` and `b`.
     """
-    variance, third = np.sum([moments(a, b) for a, b in strata], axis=0)
+    return pvalues(observed, *(np.atleast_1d(moment).sum(axis=-1) for moment in moments(a, b)))
+
+
+def pvalues(
+    observed: Numbers, variance: Numbers, third: Numbers
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return the z-score and upper tail of Γ. Both are NaN where no permutation changes it."""
     spread = np.sqrt(np.where(variance > 0, variance, np.nan))
     return observed / spread, upper_tail(observed / spread, third / spread**3)
 
 
 def upper_tail(z: Numbers, skewness: Numbers) -> NDArray[np.float64]:
     """Return Pearson's type III tail. A left skew counts as none, so that no value is impossible."""
-    shape = 4 / np.maximum(skewness, 1e-3) ** 2
-    tail = special.gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0))
-    return np.asarray(np.maximum(tail, np.finfo(np.float64).tiny))
+    tail = np.finfo(np.float64).tiny
+    for factor in 1, _HEAVIER:
+        shape = 4 / np.maximum(factor * skewness, 1e-3) ** 2
+        tail = np.maximum(tail, special.gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0)))
+    return np.asarray(tail)

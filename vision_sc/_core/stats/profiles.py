@@ -24,7 +24,7 @@ class Projected(NamedTuple):
     #: The standard deviation about those means: 0 for a gene that does not vary.
     spread: NDArray[np.float64]
     #: Genes × functions: the projection of the gene divided by `spread`. With no pattern, a
-    #: column's variance is its function's eigenvalue.
+    #: column's variance is its function's sum of squares.
     profiles: NDArray[np.float32]
 
 

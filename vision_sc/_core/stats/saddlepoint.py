@@ -48,7 +48,9 @@ def matched_sums(profiles: NDArray[np.floating], weights: sparse.csr_matrix, bin
     terms = _terms(members, bins)
 
     def some(rows: slice) -> NDArray[np.float64]:
-        values = np.nan_to_num(profiles[rows][:, bins.genes].T.astype(np.float64), posinf=0, neginf=0)
+        values = np.nan_to_num(
+            profiles[rows][:, bins.genes].T.astype(np.float64), posinf=0, neginf=0
+        )
         centred = bins.centred(values)
         centred[np.abs(centred) <= 1e-12 * np.abs(values)] = 0
         sums = np.ascontiguousarray((members @ centred).T)

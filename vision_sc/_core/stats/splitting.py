@@ -1,6 +1,6 @@
 """The matched null of T = ‖Σ w·u‖² − Σ ‖w·u‖², far into its tail.
 
-The null swaps each member for a random gene of its abundance bin. Its tail is reached by multilevel
+The null swaps each member for a random gene of its abundance bin, and takes no gene twice. Its tail is reached by multilevel
 splitting, as in fgsea (Korotkevich et al. 2021): of a population of random sets the lower half is
 dropped, the upper half is copied, and the copies swap genes while staying above the cut. Each round
 halves the probability, so the cost grows with log(1 / p).
@@ -20,9 +20,9 @@ from .bins import Bins
 
 #: The length of a gene's profile. It is fixed so that the loops over it unroll.
 DIMENSIONS = 48
-#: A set's members are dealt into this many hands. A move swaps a whole hand for one of a table of
-#: random ones, so that its cost does not depend on the size of the set.
-_HANDS = 12
+#: A set of more than `_SMALL` members is dealt into `_HANDS` hands, and a move swaps a whole hand
+#: for one of a table of random ones, so that its cost does not depend on the size of the set.
+_SMALL, _HANDS = 24, 12
 
 
 class Effort(NamedTuple):
@@ -56,8 +56,12 @@ def tail(
     shuffles = rng.permuted(np.tile(np.arange(effort.rows, dtype=np.uint32), (1024, 1)), axis=1)
     seeds = abs(members).sign() @ rng.integers(2**36, size=len(profiles)).astype(np.float64)
     first, sizes = (x[bins.codes[members.indices]] for x in (bins.bounds, bins.sizes))
-    weights, indptr = members.data.astype(np.float32), members.indptr.astype(np.int64)
     genes = profiles.ravel(), np.einsum("ij,ij->i", profiles, profiles)
+    large = np.repeat(np.diff(members.indptr) > _SMALL, np.diff(members.indptr))
+    drawn = bins.depleted(members)
+    drawn.data[~large] = members.data[~large]
+    observed = observed + (members.power(2) - drawn.power(2)) @ genes[1]
+    weights, indptr = drawn.data.astype(np.float32), members.indptr.astype(np.int64)
 
     def some(sets: slice) -> NDArray[np.float64]:
         own = indptr[sets.start : sets.stop + 1], observed[sets], seeds[sets].astype(np.uint64)
@@ -86,9 +90,11 @@ def _log_tails(
     for s in range(len(out)):
         own = slice(indptr[s], indptr[s + 1])
         members = first[own], sizes[own], weights[own]
-        table, alone, bounds, state = _deal(profiles, squares, *members, shuffles, seeds[s])
-        found = _split(table, alone, bounds, observed[s], population, rounds, state)
-        out[s] = max(found, -np.log(sizes[own].astype(np.float64)).sum())  # the set itself is a draw
+        hands, state = _deal(profiles, squares, *members, shuffles, seeds[s])
+        found = _split(*hands, observed[s], population, rounds, state)
+        out[s] = max(
+            found, -np.log(sizes[own].astype(np.float64)).sum()
+        )  # the set itself is a draw
     return out
 
 
@@ -110,31 +116,39 @@ def _deal(
     weights: NDArray[np.float32],
     shuffles: NDArray[np.uint32],
     state: np.uint64,
-) -> tuple[Any, Any, Any, Any]:
-    """Return Σ w·u and Σ ‖w·u‖² of random hands, where each hand's rows begin, and the state.
+) -> tuple[Any, np.uint64]:
+    """Return the tables of random hands, and the state.
 
-    The table of a hand of one gene is that gene's bin. Other tables are Latin hypercubes, in which
-    the genes of a bin turn up equally often.
+    They are Σ w·u and Σ ‖w·u‖² of each row, where each hand's rows begin, and a number that two
+    rows share if they cannot be drawn together. In a small set a hand is one gene, and its table is
+    that gene's bin. Other tables are Latin hypercubes: the genes of a bin turn up equally often.
     """
-    width, n_hands = u64(DIMENSIONS), min(len(weights), _HANDS)
-    bounds = np.zeros(n_hands + 1, np.uint64)
-    for hand in range(n_hands):
-        alone = hand + n_hands >= len(weights)
-        bounds[hand + 1] = bounds[hand] + u64(sizes[hand] if alone else shuffles.shape[1])
+    width, small = u64(DIMENSIONS), len(weights) <= _SMALL
+    lengths = sizes if small else np.full(_HANDS, shuffles.shape[1])
+    bounds = np.append(0, np.cumsum(lengths)).astype(np.uint64)
     sums, own = np.zeros(bounds[-1] * width, np.float32), np.zeros(bounds[-1], np.float32)
+    identity = np.arange(len(own)).astype(np.uint32)
     for member in range(len(weights)):
-        hand, weight, size = member % n_hands, weights[member], u64(sizes[member])
-        n_rows = bounds[hand + 1] - bounds[hand]
+        hand, weight, size = member % len(lengths), weights[member], u64(sizes[member])
         state, shuffle = _random(state, len(shuffles))
         state, shift = _random(state, size)
-        alone, share = hand + n_hands >= len(weights), 1 / n_rows
-        for r in range(n_rows):
-            pick = r if alone else u64((shuffles[shuffle, r] * size + shift) * share)
+        share = 1 / lengths[hand]
+        for r in range(u64(lengths[hand])):
+            pick = r if small else u64((shuffles[shuffle, r] * size + shift) * share)
             gene, row = u64(first[member]) + pick, bounds[hand] + r
+            identity[row] = gene if small else row
             own[row] += weight * weight * squares[gene]
             for v in range(width):
                 sums[row * width + v] += weight * profiles[gene * width + v]
-    return sums, own, bounds, state
+    return (sums, own, bounds, identity), state
+
+
+@kernel
+def _holds(held: NDArray[np.uint32], i: int, n_hands: int, identity: np.uint32) -> bool:
+    found = False
+    for hand in range(u64(n_hands)):
+        found |= held[i, hand] == identity
+    return found
 
 
 @kernel
@@ -142,6 +156,7 @@ def _split(
     table: NDArray[np.float32],
     own: NDArray[np.float32],
     bounds: NDArray[np.uint64],
+    identity: NDArray[np.uint32],
     observed: float,
     n: int,
     rounds: int,
@@ -150,12 +165,16 @@ def _split(
     """Return log P(T ≥ `observed`), where T takes one row of each hand's table."""
     width, n_hands = u64(DIMENSIONS), u64(len(bounds) - 1)
     rows, sums = np.empty((n, len(bounds) - 1), np.uint64), np.zeros(n * DIMENSIONS, np.float32)
+    held = np.empty(rows.shape, np.uint32)
     alone, value = np.zeros(n, np.float32), np.empty(n, np.float32)
     for i in range(u64(n)):
         for hand in range(n_hands):
-            state, row = _random(state, bounds[hand + u64(1)] - bounds[hand])
-            row += bounds[hand]
-            rows[i, hand] = row
+            while True:
+                state, row = _random(state, bounds[hand + u64(1)] - bounds[hand])
+                row += bounds[hand]
+                if not _holds(held, i, hand, identity[row]):
+                    break
+            rows[i, hand], held[i, hand] = row, identity[row]
             alone[i] += own[row]
             for v in range(width):
                 sums[i * width + v] += table[row * width + v]
@@ -181,17 +200,20 @@ def _split(
             for v in range(width):
                 sums[i * width + v] = sums[parent * width + v]
             for hand in range(n_hands):
-                rows[i, hand] = rows[parent, hand]
+                rows[i, hand], held[i, hand] = rows[parent, hand], held[parent, hand]
             alone[i], value[i] = alone[parent], value[parent]
-            for _ in range(max(2, 24 // int(n_hands))):
+            for _ in range(max(1, round(24 / n_hands))):
                 for hand in range(n_hands):
                     state, new = _random(state, bounds[hand + u64(1)] - bounds[hand])
                     new, old, total = new + bounds[hand], rows[i, hand], np.float32(0)
                     for v in range(width):
-                        moved = sums[i * width + v] + table[new * width + v] - table[old * width + v]
+                        moved = (
+                            sums[i * width + v] + table[new * width + v] - table[old * width + v]
+                        )
                         total += moved * moved
                     own_squares = alone[i] + own[new] - own[old]
-                    if total - own_squares > cut:
+                    if total - own_squares > cut and not _holds(held, i, n_hands, identity[new]):
+                        held[i, hand] = identity[new]
                         rows[i, hand], alone[i], value[i] = new, own_squares, total - own_squares
                         for v in range(width):
                             sums[i * width + v] += table[new * width + v] - table[old * width + v]

@@ -1,0 +1,180 @@
+"""The matched test: do a set's genes vary together over the map, more than genes as abundant do?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ..._utils import _parallel
+from ..expression.blocks import Blocks
+from ..graph.basis import SmoothBasis
+from . import splitting
+from .bins import Bins
+from .guard import guard
+from .profiles import project
+from .splitting import DIMENSIONS
+
+#: A set whose first draws give a larger p-value gets no more of them, and no guard.
+_HOPELESS = 0.15
+#: Profiles have one dimension for so many genes, at most. More would make every gene unlike all others.
+_GENES_PER_DIMENSION = 10
+
+
+class Verdicts(NamedTuple):
+    """Each set's results. NaN where none of its genes varies."""
+
+    #: The mean cosine between the profiles of two members, signed and weighted. NaN for one gene.
+    concordance: NDArray[np.float64]
+    zscore: NDArray[np.float64]
+    pvalues: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """The genes as the test compares them: a row of `DIMENSIONS` numbers for each of `bins.genes`."""
+
+    bins: Bins
+    values: NDArray[np.float32]
+
+    @cached_property
+    def lengths(self) -> NDArray[np.float64]:
+        return np.asarray(np.linalg.norm(self.values.astype(np.float64), axis=1))
+
+    def pairs(self, members: sparse.csr_matrix) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Return T = Σ_{g≠h} w_g w_h u_g·u_h of each set, and T if all its members agreed."""
+        own = members.power(2) @ self.lengths**2
+        most = (abs(members) @ self.lengths) ** 2 - own
+        return ((members @ self.values) ** 2).sum(axis=1) - own, most * (most > 1e-9 * own)
+
+    def concordance(self, members: sparse.csr_matrix) -> NDArray[np.float64]:
+        """Return T as a share of what it would be if all the members agreed."""
+        pairs, most = self.pairs(members)
+        return np.asarray(pairs / np.where(most > 0, most, np.nan))
+
+    def null(self, members: sparse.csr_matrix, n: int, seed: int) -> NDArray[np.float64]:
+        """Return the concordance of `n` random sets that match the one set in `members`."""
+        rng, codes = np.random.default_rng(seed), self.bins.codes[members.indices]
+        found = []
+        for some in _parallel.spans(n, 1000):
+            size, drawn = some.stop - some.start, []
+            for code, count in zip(*np.unique(codes, return_counts=True), strict=True):
+                order = rng.random((size, self.bins.sizes[code]), np.float32).argsort(axis=1)
+                drawn.append(self.bins.bounds[code] + order[:, :count])
+            parts = np.tile(members.data, size), np.hstack(drawn).ravel()
+            indptr = len(codes) * np.arange(size + 1)
+            sets = sparse.csr_matrix((*parts, indptr), (size, len(self.values)))
+            found.append(self.concordance(sets))
+        return np.concatenate(found)
+
+    @cached_property
+    def covariances(self) -> NDArray[np.float64]:
+        """Bins × `DIMENSIONS`²."""
+        parts = np.split(self.values.astype(np.float64), self.bins.bounds[1:-1])
+        return np.array([(own.T @ own).ravel() / max(len(own), 1) for own in parts])
+
+    def moments(
+        self, members: sparse.csr_matrix
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
+        """Return the null's mean and variance of T, and the sets × bins sums of squared weights."""
+        squares = self.bins.depleted(members).power(2)
+        overlap = self.covariances @ self.covariances.T
+        by_bin = (squares @ self.bins.indicator).toarray()
+        whole = ((by_bin @ overlap) * by_bin).sum(axis=1)
+        variance = 2 * (whole - squares.power(2) @ overlap.diagonal()[self.bins.codes])
+        mean = (squares - members.power(2)) @ self.bins.means(self.lengths**2)[self.bins.codes]
+        return mean, variance * (variance > 1e-9 * whole), by_bin
+
+    def tail(
+        self, members: sparse.csr_matrix, observed: NDArray[np.float64], seed: int
+    ) -> NDArray[np.float64]:
+        """Return P(T ≥ `observed`), with the most draws where a verdict can hang on them."""
+        found = splitting.tail(self.values, self.bins, members, observed, splitting.ROUGH, seed)
+        rough = found.copy()
+        for effort, low, high in (splitting.FINE, 2e-3, 0.3), (splitting.FINEST, 1e-9, 2e-3):
+            own = (low <= rough) & (rough < high)
+            found[own] = splitting.tail(
+                self.values, self.bins, members[own], observed[own], effort, seed + 1
+            )
+        return found
+
+
+def matched_test(
+    blocks: Blocks,
+    basis: SmoothBasis,
+    weights: sparse.csr_matrix,
+    usable: NDArray[np.bool_],
+    seed: int,
+) -> tuple[Verdicts, Profiles]:
+    """Test the sets in the rows of `weights` against the `usable` genes, in two passes."""
+    genes = project(blocks, basis)
+    bins = Bins.of(
+        np.bincount(basis.strata, basis.sizes) @ genes.means, usable & (genes.spread > 0)
+    )
+    out = Verdicts(*np.full((3, weights.shape[0]), np.nan))
+    rotation = _whitening(genes.profiles[bins.genes], bins)
+    values, damping = _damped(bins.centred(genes.profiles[bins.genes]) @ rotation, bins)
+    profiles, members = Profiles(bins, values), bins.members(weights)
+
+    sizes = np.diff(members.indptr)
+    observed, (mean, variance, by_bin) = profiles.pairs(members)[0], profiles.moments(members)
+    out.concordance[:] = profiles.concordance(members)
+    out.zscore[:] = (observed - mean) / np.sqrt(np.where(variance > 0, variance, np.nan))
+    out.pvalues[sizes > 0] = 1
+    paired = variance > 0
+    out.pvalues[paired] = splitting.tail(
+        values, bins, members[paired], observed[paired], splitting.SCREEN, seed + 2
+    )
+
+    rows = np.flatnonzero((sizes == 1) | (out.pvalues < _HOPELESS))
+    if not len(rows):
+        return out, profiles
+    guarded, own = guard(blocks, basis, genes, bins, members[rows]), members[rows]
+    out.zscore[rows] = np.where(sizes[rows] == 1, guarded.zscore, out.zscore[rows])
+    out.pvalues[rows] = np.nan_to_num(guarded.pvalues, nan=1)
+
+    # Members that are co-expressed for a reason unrelated to the map share a random profile, whose
+    # covariance is `shared` × `noise`. That adds to T's mean and variance, and is taken out again.
+    noise = (rotation.T * (basis.sizes @ basis.values**2)) @ rotation
+    shared = np.maximum(guarded.unexplained, 0)
+    shared *= (abs(own) @ damping / np.ravel(abs(own).sum(axis=1))) ** 2
+    added = 2 * shared**2 * (noise**2).sum()
+    added += 4 * shared * (by_bin[rows] @ (profiles.covariances @ noise.ravel()))
+    open_ = paired[rows] & (out.pvalues[rows] < _HOPELESS)
+    rows, excess = rows[open_], shared[open_] * noise.trace()
+    kept = np.sqrt(variance[rows] / (variance[rows] + added[open_]))
+    discounted = mean[rows] + (observed[rows] - mean[rows] - excess) * kept
+    out.pvalues[rows] = np.maximum(
+        out.pvalues[rows], profiles.tail(members[rows], discounted, seed)
+    )
+    return out, profiles
+
+
+def _whitening(profiles: NDArray[np.float32], bins: Bins) -> NDArray[np.float32]:
+    """Return functions × `DIMENSIONS`: the directions in which genes vary most, at equal scale.
+
+    Otherwise the largest contrast, such as myeloid against lymphoid, would drown all the others.
+    """
+    damped = _damped(bins.centred(profiles), bins)[0].astype(np.float64)
+    variances, directions = np.linalg.eigh(damped.T @ damped / max(len(damped), 1))
+    n_real = int((variances > 1e-4 * variances.max(initial=0)).sum())
+    n = min(DIMENSIONS, n_real, max(2, len(damped) // _GENES_PER_DIMENSION))
+    rotation = np.zeros((profiles.shape[1], DIMENSIONS), np.float32)
+    rotation[:, :n] = directions[:, ::-1][:, :n] / np.sqrt(variances[::-1][:n])
+    return rotation
+
+
+def _damped(
+    profiles: NDArray[np.floating], bins: Bins
+) -> tuple[NDArray[np.float32], NDArray[np.floating]]:
+    """Divide each profile by the root of its length, so that a few genes do not own the tail.
+
+    Returns the profiles, centred in their bins again, and the factors.
+    """
+    lengths = np.linalg.norm(profiles, axis=1)
+    factors = np.where(lengths > 0, lengths, np.inf) ** -0.5
+    return bins.centred(profiles * factors[:, None]).astype(np.float32), factors
