@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from ..._utils import _parallel
 from ..._utils._jit import kernel, u64
+
+
+#: A test is a hit below this false discovery rate, in every table, figure and report.
+MAX_FDR = 0.05
+
+
+def empirical_pvalue(reached: ArrayLike, drawn: ArrayLike) -> NDArray[np.float64]:
+    """Return the p-value of a statistic that so many of so many random draws have reached."""
+    return np.asarray(np.add(reached, 1) / np.add(drawn, 1))
 
 
 def fdr(pvalues: NDArray[np.floating]) -> NDArray[np.float64]:
@@ -36,28 +45,6 @@ def chi_squared(tables: NDArray[np.number]) -> tuple[NDArray[np.float64], NDArra
     return cramers_v, special.chdtrc(free.prod(axis=0), statistic)
 
 
-def two_row_test(
-    a: NDArray[np.integer], b: NDArray[np.integer]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return :func:`chi_squared` of each row of counts `a` against that row of `b`.
-
-    Where under one count is expected somewhere, that p-value can be far too small. It is then
-    raised to the probability of the table itself, which no exact p-value is below.
-    """
-    cramers_v, pvalues = chi_squared(np.stack([a, b], axis=1))
-
-    def log_choose(x: NDArray[np.integer], y: NDArray[np.integer]) -> NDArray[np.float64]:
-        return np.asarray(
-            special.gammaln(x + y + 1) - special.gammaln(x + 1) - special.gammaln(y + 1)
-        )
-
-    n_a, n_b = a.sum(axis=1), b.sum(axis=1)
-    rarest = np.where(a + b > 0, a + b, np.inf).min(axis=1)
-    sparse = np.maximum(np.minimum(n_a, n_b), 1) * rarest < n_a + n_b
-    chance = np.exp(log_choose(a, b).sum(axis=1) - log_choose(n_a, n_b)).clip(max=1)
-    return cramers_v, np.where(sparse, np.maximum(pvalues, chance), pvalues)
-
-
 def correlation(a: NDArray[np.floating], b: NDArray[np.floating]) -> NDArray[np.float64]:
     """Pearson correlation of each column of `a` with each column of `b`; NaN if one is constant."""
     mean_a, mean_b = (x.mean(axis=0, dtype=np.float64).astype(x.dtype) for x in (a, b))
@@ -75,7 +62,7 @@ def correlation(a: NDArray[np.floating], b: NDArray[np.floating]) -> NDArray[np.
 
 
 def group_means(values: NDArray[np.number], group: NDArray[np.integer]) -> NDArray[np.float64]:
-    """Average the rows of `values` by `group`. Group -1 and what is not finite sit out."""
+    """Average the rows of `values` by `group`. Group -1 and what is not finite are excluded."""
     sums, counts = np.zeros((2, group.max() + 1, values.shape[1]))
     floats = np.ascontiguousarray(values, np.result_type(values, np.float32))
     _add_rows(floats, group.astype(np.int64), sums, counts)

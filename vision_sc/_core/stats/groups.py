@@ -15,7 +15,7 @@ from .ranks import WIDTH
 
 @dataclass(frozen=True)
 class Groups:
-    """Each cell's group, or -1 if it sits out."""
+    """Each cell's group, or -1 if it is excluded."""
 
     codes: NDArray[np.int32]
     n_groups: int

@@ -8,6 +8,7 @@ only three sums of each matrix. The tail is Pearson's type III, a shifted gamma 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,6 +78,24 @@ class Centred(NamedTuple):
             triangles=s2**3 - 3 * s2 * s4 + 2 * s6,
             qr=s6 - s2 * s4,
             rxr=s3 * s3 - s6,
+        )
+
+    @classmethod
+    def of_labels(cls, counts: NDArray[np.number], total: Callable[[Any], Any]) -> Centred:
+        """Take X_ij = 1 / m for two cells that share a label of m cells, and else 0.
+
+        `counts` holds each label's m, and `total` sums such an array over each matrix's labels.
+        """
+        each = 1 / np.maximum(counts, 1)
+        pairs, r = counts * (counts - 1.0), 1 - each
+        return cls.of(
+            total(counts),
+            r=(total(counts * r), total(counts * r**2), total(counts * r**3)),
+            squares=total(pairs * each**2),
+            cubes=total(pairs * each**3),
+            triangles=total(pairs * (counts - 2) * each**3),
+            qr=total(pairs * each**2 * r),
+            rxr=total(pairs * each * r**2),
         )
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ..._utils._jit import kernel
 from ..scoring.sets import GeneSets
+from .basic import empirical_pvalue
 
 #: The paper's number of background groups. We draw as many random signatures as it does.
 _GROUPS = 5
@@ -98,7 +99,7 @@ class NullDesign:
         """Return (x + 1) / (n + 1) for statistics × signatures, x counting null values as high."""
         values = np.ascontiguousarray(observed, np.float64)
         higher = _count_higher(np.ascontiguousarray(quantiles), self.nodes, self.weights, values)
-        return np.where(np.isnan(observed), np.nan, (higher + 1) / (self.n_null + 1))
+        return np.where(np.isnan(observed), np.nan, empirical_pvalue(higher, self.n_null))
 
     def zscores(
         self, quantiles: NDArray[np.float32], observed: NDArray[np.floating]

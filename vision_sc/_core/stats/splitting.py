@@ -221,6 +221,6 @@ def _split(
     # A quadratic form's tail is exponential, at the rate of the last rounds.
     earlier = max(1, last - 6)
     if last < 2 or cuts[last] <= cuts[earlier]:
-        return float(logs[last] + np.log((reached + 1) / (n + 1)))
+        return float(logs[last] + np.log(max(reached, 1) / n))
     rate = (logs[last] - logs[earlier]) / (cuts[last] - cuts[earlier])
     return float(logs[last] + rate * (target - cuts[last]))
