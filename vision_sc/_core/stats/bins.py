@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,8 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ..._utils import _parallel
+from ..._utils._jit import kernel
+
 #: A bin holds this many genes, or fewer where that would leave under `_FEWEST_BINS` bins.
 _LARGEST, _SMALLEST, _FEWEST_BINS = 100, 25, 20
+#: Random sets are drawn about this many genes at a time.
+_DRAWN = 500_000
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,20 @@ class Bins:
         members.eliminate_zeros()
         return members
 
+    def draw(
+        self, members: sparse.csr_matrix, n: int, rng: np.random.Generator
+    ) -> Iterator[sparse.csr_matrix]:
+        """Yield `n` random sets that match the one set in `members`, some rows at a time."""
+        codes = self.codes[members.indices]
+        for some in _parallel.spans(n, 1 + _DRAWN // len(codes)):
+            uniform = rng.random((some.stop - some.start, len(codes)))
+            genes, indptr = (
+                _draw(self.bounds, codes, uniform),
+                len(codes) * np.arange(len(uniform) + 1),
+            )
+            parts = np.tile(members.data, len(uniform)), genes.ravel(), indptr
+            yield sparse.csr_matrix(parts, (len(uniform), len(self.genes)))
+
     def depleted(self, members: sparse.csr_matrix) -> sparse.csr_matrix:
         """Scale the weights of `members` by the finite population correction.
 
@@ -79,3 +99,20 @@ class Bins:
     def centred(self, values: NDArray[np.floating]) -> NDArray[np.floating]:
         """Subtract its bin's mean from the row of each of `genes`."""
         return values - self.means(values).astype(values.dtype)[self.codes]
+
+
+@kernel
+def _draw(
+    bounds: NDArray[np.int64], codes: NDArray[np.int64], uniform: NDArray[np.float64]
+) -> NDArray[np.int64]:
+    """Take for each of the ascending `codes` a gene of that bin, by Fisher and Yates's shuffle."""
+    genes, out = np.arange(bounds[-1]), np.empty(uniform.shape, np.int64)
+    for row in range(len(out)):
+        at = 0
+        for member, code in enumerate(codes):
+            at = max(at, bounds[code])
+            other = at + int(uniform[row, member] * (bounds[code + 1] - at))
+            genes[at], genes[other] = genes[other], genes[at]
+            out[row, member] = genes[at]
+            at += 1
+    return out

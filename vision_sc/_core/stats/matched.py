@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..._utils import _parallel
 from ..expression.blocks import Blocks
 from ..graph.basis import SmoothBasis
 from . import splitting
@@ -55,21 +54,6 @@ class Profiles:
         """Return T as a share of what it would be if all the members agreed."""
         pairs, most = self.pairs(members)
         return np.asarray(pairs / np.where(most > 0, most, np.nan))
-
-    def null(self, members: sparse.csr_matrix, n: int, seed: int) -> NDArray[np.float64]:
-        """Return the concordance of `n` random sets that match the one set in `members`."""
-        rng, codes = np.random.default_rng(seed), self.bins.codes[members.indices]
-        found = []
-        for some in _parallel.spans(n, 1000):
-            size, drawn = some.stop - some.start, []
-            for code, count in zip(*np.unique(codes, return_counts=True), strict=True):
-                order = rng.random((size, self.bins.sizes[code]), np.float32).argsort(axis=1)
-                drawn.append(self.bins.bounds[code] + order[:, :count])
-            parts = np.tile(members.data, size), np.hstack(drawn).ravel()
-            indptr = len(codes) * np.arange(size + 1)
-            sets = sparse.csr_matrix((*parts, indptr), (size, len(self.values)))
-            found.append(self.concordance(sets))
-        return np.concatenate(found)
 
     @cached_property
     def covariances(self) -> NDArray[np.float64]:

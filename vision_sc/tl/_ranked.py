@@ -1,0 +1,70 @@
+"""Statistics of ranks, for which the steps of one call rank each variable once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from anndata import AnnData
+from numpy.typing import NDArray
+
+from .._core.graph.folded import FoldedGraph
+from .._core.stats.groups import Groups
+from .._core.stats.scan import Role, Source, by_cells, scan
+from .._inputs._graphs import Graph
+from .._utils import _arrays, _call_cache
+from . import _prepare
+
+#: Groups × variables: the sums of the groups' centred ranks, and of the squares of all compared.
+RankSums = tuple[NDArray[np.float64], NDArray[np.float64]]
+
+
+@dataclass
+class Ranked:
+    """Variables that have a value in every cell."""
+
+    source: Source
+    n_variables: int
+    role: Role = "observed"
+    #: Groupings whose rank sums will be asked for. They are taken along when C′ is computed.
+    expected: Sequence[Groups] = ()
+    _sums: dict[str, RankSums] = field(default_factory=dict)
+
+    def c_prime(self, graph: Graph) -> NDArray[np.float64]:
+        """Return each variable's C′."""
+        along = [g for g in self._lacking(self.expected) if ((g.codes >= 0) == graph.cells).all()]
+        return self._scan(graph.cells, graph.folded, along)
+
+    def rank_sums(self, groupings: Sequence[Groups]) -> list[RankSums]:
+        """Return the rank sums of each grouping, among the cells that it labels."""
+        lacking = self._lacking(groupings)
+        for cells, places in by_cells(groups.codes >= 0 for groups in lacking):
+            self._scan(cells, None, [lacking[place] for place in places])
+        return [self._sums[_key(groups)] for groups in groupings]
+
+    def _lacking(self, groupings: Sequence[Groups]) -> list[Groups]:
+        return [groups for groups in groupings if _key(groups) not in self._sums]
+
+    def _scan(
+        self, cells: NDArray[np.bool_], graph: FoldedGraph | None, groupings: Sequence[Groups]
+    ) -> NDArray[np.float64]:
+        n, role = self.n_variables, self.role
+        found = scan(self.source, n, cells=cells, graph=graph, groupings=groupings, role=role)
+        for groups, sums, squares in zip(groupings, *found[1:], strict=True):
+            self._sums[_key(groups)] = sums, squares
+        return found.c_prime
+
+
+def expected(adata: AnnData) -> list[Groups]:
+    """Return the list in which a call announces the groupings that its later steps will test."""
+    return _call_cache.once(adata, "expected groupings", list)
+
+
+def scores(adata: AnnData) -> Ranked:
+    """Return the signatures' scores."""
+    found = _prepare.scores(adata)[0]
+    ranked = Ranked(found.rows, len(found.library.scored), expected=expected(adata))
+    return _call_cache.once(adata, "ranked scores", lambda: ranked)
+
+
+def _key(groups: Groups) -> str:
+    return _arrays.digest(groups.codes, [groups.reference, groups.n_groups])
