@@ -32,7 +32,7 @@ class Ranked:
     def c_prime(self, graph: Graph) -> NDArray[np.float64]:
         """Return each variable's C′."""
         along = [g for g in self._lacking(self.expected) if ((g.codes >= 0) == graph.cells).all()]
-        return self._scan(graph.cells, graph.folded, along)
+        return self._scan(graph.cells, graph.folded, along if graph.strata is None else [])
 
     def rank_sums(self, groupings: Sequence[Groups]) -> list[RankSums]:
         """Return the rank sums of each grouping, among the cells that it labels."""

@@ -20,8 +20,8 @@ from ..._utils._jit import kernel, u64
 
 #: The number of pools, if there are as many cells. Each stratum has at least `_FEWEST_POOLS`.
 _POOLS, _FEWEST_POOLS = 768, 16
-#: The most functions that are kept.
-_MOST_FUNCTIONS = 128
+#: So many functions are kept for each stratum, but in all no fewer and no more than these.
+_PER_STRATUM, _FUNCTIONS = 16, (128, 512)
 #: Pools are found on a sample of the edges: so many for each cell, or so many in all if that is more.
 _EDGES_PER_CELL, _EDGES = 16, 500_000
 
@@ -61,8 +61,12 @@ class SmoothBasis:
         parts = [np.flatnonzero(of_pool == code) for code in range(codes.max() + 1)]
         found = [_eigenvectors(coarse[own][:, own].toarray(), sizes[own]) for own in parts]
         eigenvalues = np.concatenate([values for values, _ in found])
-        kept = np.argsort(-eigenvalues, kind="stable")[:_MOST_FUNCTIONS]
-        vectors = sparse.block_diag([vectors for _, vectors in found], "csc")[:, kept].toarray()
+        kept = np.argsort(-eigenvalues, kind="stable")[
+            : np.clip(_PER_STRATUM * len(parts), *_FUNCTIONS)
+        ]
+        vectors = sparse.block_diag([sparse.coo_matrix(v) for _, v in found], "csc")[
+            :, kept
+        ].toarray()
         values = np.empty_like(vectors)
         values[np.concatenate(parts)] = vectors * eigenvalues[kept]
         return cls(pool, of_pool, values)

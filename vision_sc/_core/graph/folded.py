@@ -33,6 +33,8 @@ class FoldedGraph:
     n: int
     degree: NDArray[np.float32]
     squares: float
+    #: Each cell's stratum, if values are to be ranked within strata.
+    strata: NDArray[np.integer] | None = None
 
     @classmethod
     def of(cls, weights: sparse.csr_matrix) -> FoldedGraph:

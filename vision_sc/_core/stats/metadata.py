@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse, stats
+from scipy import sparse
 
 from ..._utils import _parallel
 from ..._utils._jit import kernel, u64
 from ..graph.folded import FoldedGraph
 from . import mantel
+from .ranks import as_rankable, rank_within
 from .scan import by_cells
 
 #: Triangles are counted around so many cells of each stratum.
@@ -67,8 +68,7 @@ class _Test:
     def __call__(self, column: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         values = column[self.cells]
         if column.dtype.kind == "f":
-            y = stats.rankdata(values)
-            y -= (self.total(y) / np.maximum(self.n, 1))[self.stratum]
+            y = rank_within(as_rankable(values)[None], self.stratum)[0].astype(np.float64)
             observed = y @ (self.product(y, self.stratum) + 2 * self.offsets * y)
             alike = mantel.Centred.of_values(self.n, *(self.total(y**k) for k in (2, 3, 4, 6)))
         else:

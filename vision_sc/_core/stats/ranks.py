@@ -26,6 +26,20 @@ def rank_rows(values: NDArray[np.float32], *, slack: int = 1) -> NDArray[np.floa
     return values
 
 
+def rank_within(
+    values: NDArray[np.float32], strata: NDArray[np.integer] | None, *, slack: int = 1
+) -> NDArray[np.float32]:
+    """Do :func:`rank_rows` in each stratum, and stretch its ranks to the range of all the cells'."""
+    if strata is None:
+        return rank_rows(values, slack=slack)
+    order = np.argsort(strata, kind="stable")
+    for cells in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
+        share = len(cells) / len(strata)
+        ranks = rank_rows(values.take(cells, axis=1), slack=max(1, int(slack * share)))
+        values[:, cells] = ranks / np.float32(share)
+    return values
+
+
 def as_rankable(values: NDArray[np.floating]) -> NDArray[np.float32]:
     """Return float32 values in the same order, with the same ties, as any finite `values`."""
     return np.asarray(np.unique(values, return_inverse=True)[1], np.float32)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..._utils import _parallel
 from ..graph.folded import FoldedGraph
 from .groups import Groups, add_by_group
-from .ranks import WIDTH, pack, rank_rows, rank_scale
+from .ranks import WIDTH, pack, rank_scale, rank_within
 
 #: Gives some variables as a new variables × cells array.
 Source = Callable[[slice], NDArray[np.float32]]
@@ -47,6 +47,7 @@ def scan(
     Exactly these cells must take part in the graph and in each grouping. Variables of a null are
     ranked to within 1/200 of the cells, and have no sums of squares. Random signatures also take
     rounded weights; permutations do not, since their C′ must be able to tie with the observed.
+    On a graph with strata, ranks are taken within each, and do not serve for `groupings`.
     """
     position = np.arange(len(cells), dtype=np.uint32) if graph is None else graph.position
     bounds = np.cumsum([0, *(groups.n_groups for groups in groupings)])
@@ -101,7 +102,9 @@ class _Step:
         n, width, n_cells = len(self.position), len(values), len(self.cells)
         if n < n_cells:
             values = values.compress(self.cells, axis=1)
-        ranks = rank_rows(values, slack=max(1, n // 200) if of_null else 1)
+        strata = None if self.graph is None else self.graph.strata
+        strata = None if strata is None else strata[self.cells]
+        ranks = rank_within(values, strata, slack=max(1, n // 200) if of_null else 1)
 
         c_prime, sums = np.full(width, np.nan), np.zeros((self.bounds[-1], WIDTH))
         squares = np.zeros((len(sums), 0 if of_null else width))
