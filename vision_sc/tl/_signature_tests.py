@@ -32,7 +32,7 @@ class SignatureTests:
         )
 
     def on_graph(self, graph: Graph, c_prime: NDArray[np.float64]) -> Record:
-        """Test the signatures, whose `c_prime` on `graph` is known, and keep what draws the null."""
+        """Test the signatures, whose `c_prime` on `graph` is known, and describe the null."""
         if self._random is not None:
             return {"c_prime": c_prime} | self._random.test(graph, c_prime)
         found, profiles = matched_test(

@@ -12,6 +12,7 @@ from vision_sc._core.stats.metadata import neighbours_agree
 
 N = 400
 POINTS = np.random.default_rng(0).normal(size=(N, 5))
+ONE = np.zeros(N, int)
 MAKERS = {
     "two": lambda rng: rng.integers(2, size=N),
     "rare": lambda rng: (rng.random(N) < 0.03).astype(int),
@@ -24,9 +25,7 @@ MAKERS = {
 def agree():
     weights = sparse.csr_matrix(oracle.weights(POINTS, 15), dtype=np.float32)
     graph = FoldedGraph.of(weights)
-    return lambda columns, strata=np.zeros(N, int): neighbours_agree(
-        columns, weights, graph, strata
-    )  # noqa: B008
+    return lambda columns, strata=ONE: neighbours_agree(columns, weights, graph, strata)
 
 
 @pytest.mark.parametrize("kind", MAKERS)

@@ -22,7 +22,7 @@ from ..._utils._jit import kernel, u64
 _POOLS, _FEWEST_POOLS = 768, 16
 #: So many functions are kept for each stratum, but in all no fewer and no more than these.
 _PER_STRATUM, _FUNCTIONS = 16, (128, 512)
-#: Pools are found on a sample of the edges: so many for each cell, or so many in all if that is more.
+#: Pools are found on a sample of the edges: so many a cell, or so many in all if that is more.
 _EDGES_PER_CELL, _EDGES = 16, 500_000
 
 
@@ -89,7 +89,7 @@ class SmoothBasis:
 def _eigenvectors(
     coarse: NDArray[np.float64], sizes: NDArray[np.integer]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return the positive eigenvalues of a graph of pools, less the constant's, and their vectors."""
+    """Return the positive eigenvalues of a graph of pools, less the constant's, and vectors."""
     scale = 1 / np.sqrt(np.maximum(coarse.sum(axis=1), 1e-30))
     constant = np.sqrt(sizes / sizes.sum())
     walk = coarse * scale * scale[:, None]

@@ -146,7 +146,7 @@ def pvalues(
 
 
 def upper_tail(z: Numbers, skewness: Numbers) -> NDArray[np.float64]:
-    """Return Pearson's type III tail. A left skew counts as none, so that no value is impossible."""
+    """Return Pearson's type III tail. A left skew, which would bound it, counts as none."""
     tail = np.finfo(np.float64).tiny
     for factor in 1, _HEAVIER:
         shape = 4 / np.maximum(factor * skewness, 1e-3) ** 2

@@ -20,7 +20,7 @@ from .splitting import DIMENSIONS
 
 #: A set whose first draws give a larger p-value gets no more of them, and no guard.
 _HOPELESS = 0.15
-#: Profiles have one dimension for so many genes, at most. More would make every gene unlike all others.
+#: Profiles have one dimension for so many genes, at most. With more, no two would be alike.
 _GENES_PER_DIMENSION = 10
 
 
@@ -35,7 +35,7 @@ class Verdicts(NamedTuple):
 
 @dataclass(frozen=True)
 class Profiles:
-    """The genes as the test compares them: a row of `DIMENSIONS` numbers for each of `bins.genes`."""
+    """The genes as the test compares them: `DIMENSIONS` numbers for each of `bins.genes`."""
 
     bins: Bins
     values: NDArray[np.float32]

@@ -1,4 +1,4 @@
-"""Do neighbours share a label, or have alike numbers? Permutation p-values with no draws or floor."""
+"""Do neighbours share a label, or have alike numbers? Permutation p-values with no floor."""
 
 from __future__ import annotations
 
@@ -98,7 +98,7 @@ def _triangles(
     strata: NDArray[np.int64],
     cells: NDArray[np.intp],
 ) -> float:
-    """Estimate the mean diagonal of (W + Wᵀ)³ at `cells`, as 8 Σ w_ij w_jk w_ik in their stratum."""
+    """Estimate the mean diagonal of (W + Wᵀ)³ at `cells`, as 8 Σ w_ij w_jk w_ik in a stratum."""
     row, total = np.zeros(len(strata)), 0.0
     for i in cells:
         edges = range(indptr[i], indptr[i + 1])

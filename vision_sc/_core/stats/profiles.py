@@ -69,7 +69,7 @@ def _pool_sums(
     totals: NDArray[np.float64],
     squares: NDArray[np.float64],
 ) -> NDArray[np.float32]:
-    """Return pools × genes sums of the cells `order[bounds[p]:bounds[p + 1]]`, and add to the rest."""
+    """Return pools × genes sums of cells `order[bounds[p]:bounds[p + 1]]`, and add to the rest."""
     sums, running = np.empty((len(strata), len(squares)), np.float32), np.zeros(len(squares))
     for pool in range(len(strata)):
         for i in order[bounds[pool] : bounds[pool + 1]]:

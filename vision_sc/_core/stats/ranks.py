@@ -29,7 +29,7 @@ def rank_rows(values: NDArray[np.float32], *, slack: int = 1) -> NDArray[np.floa
 def rank_within(
     values: NDArray[np.float32], strata: NDArray[np.integer] | None, *, slack: int = 1
 ) -> NDArray[np.float32]:
-    """Do :func:`rank_rows` in each stratum, and stretch its ranks to the range of all the cells'."""
+    """Do :func:`rank_rows` in each stratum, and stretch its ranks to the range of all cells'."""
     if strata is None:
         return rank_rows(values, slack=slack)
     order = np.argsort(strata, kind="stable")

@@ -1,7 +1,7 @@
 """The matched null of T = ‖Σ w·u‖² − Σ ‖w·u‖², far into its tail.
 
-The null swaps each member for a random gene of its abundance bin, and takes no gene twice. Its tail is reached by multilevel
-splitting, as in fgsea (Korotkevich et al. 2021): of a population of random sets the lower half is
+The null swaps each member for a random gene of its abundance bin, and takes no gene twice. Its tail
+is reached by multilevel splitting, as in fgsea: of a population of random sets the lower half is
 dropped, the upper half is copied, and the copies swap genes while staying above the cut. Each round
 halves the probability, so the cost grows with log(1 / p).
 """
