@@ -41,6 +41,7 @@ def test_scores_and_components_match_r(kang_analysed, reference):
 
 
 def test_autocorrelation_matches_r(kang_analysed, reference):
+    vs.tl.autocorr(kang_analysed, test="paper")
     expected = reference("autocorr_signatures")
     found = vs.get.autocorr(kang_analysed).loc[expected.index]
     np.testing.assert_array_equal(found["n_genes"], expected["n_genes"])
@@ -112,11 +113,11 @@ def test_the_cd14_protein_marks_cd14_monocytes(shared):
 
 
 @pytest.mark.parametrize("name", ["kang2018", "citeseq_pbmc"])
-def test_random_sets_are_calibrated_at_every_size(shared, hallmark, name):
+def test_the_papers_test_is_calibrated_at_every_size(shared, hallmark, name):
     adata = ad.read_h5ad(shared / f"data/{name}.h5ad")
     random = random_sets(adata, [5, 6, 10, 20, 50, 100, 300, 1000], 600, (0, 0.25, 0.5))
     vs.tl.score(adata, [hallmark, random])
-    vs.tl.autocorr(adata, obs=[])
+    vs.tl.autocorr(adata, obs=[], test="paper")
     pvalues = vs.get.autocorr(adata).loc[list(random), "pval"]
     rates = (pvalues < 0.05).groupby(lambda name: name.split("#")[0]).mean()
     assert rates.between(0.01, 0.09).all(), rates
@@ -156,7 +157,7 @@ def test_pooling_keeps_the_ranking(kang, shared):
     c_prime = []
     for adata in (vs.pp.micropool(kang, cells_per_pool=5), kang):
         vs.tl.score(adata, library)
-        vs.tl.autocorr(adata, obs=[], n_null=10)
+        vs.tl.autocorr(adata, obs=[], test="paper", n_null=10)
         c_prime.append(vs.get.autocorr(adata)["c_prime"])
     assert c_prime[0].corr(c_prime[1], method="spearman") >= 0.9
 

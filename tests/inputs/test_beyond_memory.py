@@ -76,6 +76,8 @@ def test_little_memory_sizes_the_blocks_and_spills(
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda: files.append(make()) or files[-1])
     vs.tl.analyze(cells, library, n_null=500)
     assert_same_results(cells, analysed)
+    assert not files
+    vs.tl.autocorr(cells, test="paper", n_null=50)
     assert max(sizes) <= 256
     gc.collect()
     assert [file.closed for file in files] == [True]
@@ -128,7 +130,7 @@ def cluster():
 
 @pytest.mark.filterwarnings("ignore:Sending large graph", "ignore::ResourceWarning")
 def test_a_cluster_that_loses_a_worker(cells, library, cluster, monkeypatch):
-    expected = vs.tl.analyze(cells, library, n_null=6000, copy=True)
+    expected = vs.tl.analyze(cells, library, test="paper", n_null=6000, copy=True)
     monkeypatch.setattr(vs.settings, "max_memory", 1e-4)
     done, killed = threading.Event(), []
 
@@ -144,7 +146,7 @@ def test_a_cluster_that_loses_a_worker(cells, library, cluster, monkeypatch):
         watcher = threading.Thread(target=kill_midway)
         watcher.start()
         try:
-            vs.tl.analyze(cells, library, n_null=6000)
+            vs.tl.analyze(cells, library, test="paper", n_null=6000)
         finally:
             done.set()
             watcher.join()
@@ -166,10 +168,20 @@ def test_the_command_line_on_a_cluster(cells, library, analysed, cluster, tmp_pa
         tmp_path / "out",
         "--backed",
     ]
-    arguments += ["--n-null", 500, "--report", "none", "--scheduler", cluster.scheduler_address]
+    arguments += [
+        "--test",
+        "paper",
+        "--n-null",
+        500,
+        "--report",
+        "none",
+        "--scheduler",
+        cluster.scheduler_address,
+    ]
     assert main(list(map(str, arguments))) == 0
     assert cluster.scheduler.n_tasks > 40
     found = vs.get.autocorr(ad.read_h5ad(tmp_path / "out/vision.h5ad"))
+    vs.tl.autocorr(analysed, test="paper", n_null=500)
     pd.testing.assert_frame_equal(found, vs.get.autocorr(analysed))
 
 

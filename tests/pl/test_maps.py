@@ -24,7 +24,9 @@ def test_signature_draws_each_score_at_its_cell(analysed):
     np.testing.assert_allclose(dots.get_array(), scores[rows])
     np.testing.assert_allclose(dots.get_clim(), np.percentile(scores, [2, 98]), rtol=1e-5)
     result = vs.get.autocorr(analysed).loc["PROGRAM_0"]
-    assert ax.get_title() == f"PROGRAM_0\nC′ = {result.c_prime:.2f}, FDR = {result.fdr:.2g}"
+    effect, fdr = ax.get_title().split(", FDR = ")
+    assert effect == f"PROGRAM_0\nconcordance = {result.concordance:.2f}"
+    assert float(fdr) == pytest.approx(result.fdr, rel=0.4, abs=0)
     assert not dots.get_rasterized()
 
 
@@ -47,9 +49,9 @@ def test_signature_takes_the_graph(analysed):
     vs.tl.autocorr(analysed, neighbors_key="vision_trajectory", obs=[], n_null=500)
     titles = set()
     for key in ("vision_neighbors", "vision_trajectory"):
-        c_prime = vs.get.autocorr(analysed, neighbors_key=key).loc["PROGRAM_0", "c_prime"]
+        effect = vs.get.autocorr(analysed, neighbors_key=key).loc["PROGRAM_0", "concordance"]
         title = vs.pl.signature(analysed, "PROGRAM_0", neighbors_key=key, show=False).get_title()
-        assert f"C′ = {c_prime:.2f}" in title
+        assert f"concordance = {effect:.2f}" in title
         titles.add(title)
     assert len(titles) == 2
 

@@ -52,9 +52,11 @@ def test_autocorr(kind, analysed):
     table, ax = vs.get.autocorr(analysed, kind).head(20), vs.pl.autocorr(analysed, kind, show=False)
     assert rows(ax) == list(table.index)
     assert ax.yaxis_inverted()
-    np.testing.assert_allclose(bars(ax), table["c_prime"])
+    np.testing.assert_allclose(
+        bars(ax), table["concordance" if kind == "signatures" else "c_prime"]
+    )
     assert colours(ax) == [BLUE if fdr < 0.05 else PALE for fdr in table["fdr"]]
-    written = [float(text.get_text()) for text in ax.texts[:-1]]
+    written = [float(text.get_text()) for text in ax.texts[: len(table)]]
     np.testing.assert_allclose(written, table["fdr"], rtol=0.05, atol=5e-5)
 
 
@@ -68,11 +70,13 @@ def test_autocorr_marks_the_null_and_tells_v_from_c_prime(analysed):
     assert colours(ax) == [ORANGE, BLUE]
 
 
-def test_null(analysed):
+@pytest.mark.parametrize(("test", "statistic"), [("matched", "concordance"), ("paper", "c_prime")])
+def test_null(analysed, test, statistic):
+    vs.tl.autocorr(analysed, obs=[], test=test, n_null=200)
     ax = vs.pl.null(analysed, "PROGRAM_1", show=False)
     counts = np.histogram(vs.get.null(analysed, "PROGRAM_1"), len(ax.patches))[0]
     assert [bar.get_height() for bar in ax.patches] == list(counts)
-    assert ax.lines[0].get_xdata()[0] == vs.get.autocorr(analysed).c_prime["PROGRAM_1"]
+    assert ax.lines[0].get_xdata()[0] == vs.get.autocorr(analysed).loc["PROGRAM_1", statistic]
 
 
 def test_stability(analysed):
@@ -207,11 +211,12 @@ def test_components(kind, analysed):
 
 
 def test_audit(analysed):
-    vs.tl.audit(analysed, ["PROGRAM_0", "PROGRAM_1", "RANDOM_0"], within="cell_type")
+    analysed.obs["level"] = analysed.obs["vision_PROGRAM_0"].rank().astype(int) // 100
+    vs.tl.audit(analysed, ["PROGRAM_0", "PROGRAM_1", "RANDOM_0"], within="level")
     table, ax = vs.get.audit(analysed), vs.pl.audit(analysed, show=False)
     assert rows(ax) == list(table.index)
     np.testing.assert_allclose(bars(ax), table["c_prime"])
-    checks = ["c_prime_no_depth", "c_prime_no_top_gene", "c_prime_within_cell_type"]
+    checks = ["c_prime_no_depth", "c_prime_no_top_gene", "c_prime_within_level"]
     np.testing.assert_allclose([line.get_xdata() for line in ax.lines], table[checks].T)
     assert table["flags"].any()
     for row, (_, result) in enumerate(table.iterrows()):

@@ -49,9 +49,32 @@ def test_each_artefact_gets_its_flag_and_no_other_signature_does(audited, name, 
 
 
 def test_abundant_genes_are_like_others_of_their_level(audited):
-    pvalues = vs.get.audit(audited)["pval_matched"]
-    assert pvalues["depth"] > 0.05
-    assert pvalues["honest"] == 1 / 200
+    table = vs.get.autocorr(audited)
+    assert table.loc["depth", "c_prime"] > 0.5
+    assert set(table.query("hit").index) == {"donor", "honest", "partial"}
+
+
+def test_few_genes_means_fewer_than_the_other_sets_keep(cells, library):
+    absent = tuple(f"absent{i}" for i in range(2000))
+    padded = {k: (*s.up, *absent[: 3 * len(s.up)]) for k, s in library.items() if len(s.up) >= 10}
+    padded["PROGRAM_0"] += absent
+    vs.tl.score(cells, padded)
+    vs.tl.autocorr(cells, obs=[])
+    vs.tl.audit(cells)
+    table = vs.get.audit(cells)
+    assert (table["coverage"] <= 0.25).all()
+    assert list(table.index[table["flags"].str.contains("few genes")]) == ["PROGRAM_0"]
+
+
+def test_every_hit_is_audited(cells, library, monkeypatch):
+    monkeypatch.setattr("vision_sc.tl._audit._HELD", 600 * 25)
+    copies = {f"{name} {i}": one for name, one in library.items() for i in range(8)}
+    vs.tl.analyze(cells, copies, groupby="condition", obs=[], within="donor")
+    hits, table = vs.get.autocorr(cells).query("hit"), vs.get.audit(cells)
+    assert len(hits) > 40
+    assert list(table.index) == list(hits.index)
+    np.testing.assert_allclose(table["c_prime"], hits["c_prime"])
+    assert (table["pval_within_donor"] == 1 / 200).all()
 
 
 def test_the_numbers(audited):

@@ -11,11 +11,16 @@ def own_weights(adata):
     return adata.obsp["vision_neighbors_connectivities"]
 
 
-def test_statistics_follow_the_formulas(analysed):
+def test_the_papers_statistics_follow_the_formulas(analysed):
+    matched = vs.get.autocorr(analysed)
+    vs.tl.autocorr(analysed, test="paper", n_null=500)
     w = oracle.weights(analysed.obsm["X_pca"], 25)
     np.testing.assert_allclose(own_weights(analysed).toarray(), w, atol=1e-6)
     table, scores = vs.get.autocorr(analysed), vs.get.scores(analysed)
-    assert table["c_prime"].is_monotonic_decreasing
+    assert table.groupby("hit")["c_prime"].is_monotonic_decreasing.all()
+    assert (table.attrs["test"], matched.attrs["test"]) == ("paper", "matched")
+    assert table["c_prime"].equals(matched["c_prime"][table.index])
+    assert table["concordance"].isna().all()
     expected = [oracle.c_prime(w, scores[name].to_numpy()) for name in table.index]
     np.testing.assert_allclose(table["c_prime"], expected, atol=1e-5)
     np.testing.assert_allclose(table["fdr"], stats.false_discovery_control(table["pval"]))
@@ -35,6 +40,20 @@ def test_statistics_follow_the_formulas(analysed):
         (proteins.loc["protein1"], analysed.obsm["protein"]["protein1"]),
     ]:
         assert row.c_prime == pytest.approx(oracle.c_prime(w, values.to_numpy()), abs=1e-5)
+
+
+def test_the_matched_test_agrees_with_its_null(analysed):
+    vs.tl.autocorr(analysed, obs=[])
+    table = vs.get.autocorr(analysed)
+    assert table["hit"].is_monotonic_decreasing
+    assert table["hit"].equals(table["fdr"] < 0.05)
+    assert table.query("hit")["concordance"].is_monotonic_decreasing
+    for name, row in table.iloc[::3].iterrows():
+        null = vs.get.null(analysed, name)
+        assert row.pval == pytest.approx((null >= row.concordance).mean(), abs=0.15)
+        assert row.zscore == pytest.approx(
+            (row.concordance - null.mean()) / null.std(), rel=0.4, abs=0.3
+        )
 
 
 def test_planted_programs_are_the_hits(analysed):
@@ -113,6 +132,7 @@ def test_a_graph_of_the_users_own(analysed):
         ({"obs": ["donr"]}, "Did you mean 'donor'"),
         ({"proteins": "proteins"}, "Did you mean 'protein'"),
         ({"n_null": 0}, "n_null=0"),
+        ({"test": "mached"}, "'matched'"),
     ],
 )
 def test_bad_arguments(cells, options, message):

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import vision_sc as vs
-from vision_sc.tl import _random
+from vision_sc.tl import _ranked
 
 
 @pytest.mark.parametrize("reference", [None, "type2"])
@@ -55,13 +55,14 @@ def test_a_coin_flip_has_no_hits(analysed):
     assert vs.get.differential(analysed, "coin")[["fdr", "fdr_random"]].min().min() > 0.05
 
 
-def test_analyze_ranks_the_null_once(cells, library, monkeypatch):
-    calls, scan = [], _random.scan
-    monkeypatch.setattr(_random, "scan", lambda *a, **k: calls.append(1) or scan(*a, **k))
-    vs.tl.analyze(cells, library, n_null=300)
-    assert len(calls) == 1
+@pytest.mark.parametrize(("test", "n_scans"), [("matched", 1), ("paper", 2)])
+def test_analyze_ranks_the_scores_and_the_null_once(cells, library, monkeypatch, test, n_scans):
+    calls, scan = [], _ranked.scan
+    monkeypatch.setattr(_ranked, "scan", lambda *a, **k: calls.append(1) or scan(*a, **k))
+    vs.tl.analyze(cells, library, groupby="cell_type", obs=[], test=test, n_null=300)
+    assert len(calls) == n_scans
     shared = vs.get.differential(cells, "cell_type")
-    vs.tl.differential(cells, "cell_type", n_null=300)
+    vs.tl.differential(cells, "cell_type", test=test, n_null=300)
     pd.testing.assert_frame_equal(vs.get.differential(cells, "cell_type"), shared)
 
 
@@ -86,5 +87,6 @@ def test_bad_arguments(analysed, options, message):
 
 def test_one_cell_with_a_rare_label_is_no_certainty(cells):
     cells.obs["one"], cells.obs["rare"] = np.arange(600) < 1, np.arange(600) < 6
-    vs.tl.differential(cells, "one", obs="rare")
-    np.testing.assert_allclose(vs.get.differential(cells, "one", "obs")["pval"], 6 / 600)
+    for test, expected in ("matched", 1), ("paper", 6 / 600):
+        vs.tl.differential(cells, "one", obs="rare", test=test)
+        np.testing.assert_allclose(vs.get.differential(cells, "one", "obs")["pval"], expected)

@@ -41,7 +41,9 @@ def test_modules_recover_planted_programs():
     assert table["module"].nunique() == len(set(zip(program, table["module"], strict=True))) == 6
     assert table.loc["PROGRAM_6", "correlation"] * table.loc["PROGRAM_0", "correlation"] < -0.4
     for name, members in table.groupby("module"):
-        assert members["c_prime"].idxmax() == name
+        assert members["concordance"].idxmax() == name
+    assert table.loc["PROGRAM_6", "opposite"] != table.loc["PROGRAM_0", "opposite"]
+    assert set(vs.get.modules(adata).index) == set(vs.get.autocorr(adata).query("hit").index)
 
 
 @pytest.mark.parametrize("n_programs", [1, 2, 12])
@@ -56,7 +58,9 @@ def test_the_number_of_modules_comes_from_the_data(n_programs, monkeypatch):
 
 @pytest.mark.parametrize("n_hits", [0, 1, 2])
 def test_few_hits(analysed, n_hits):
-    vs.tl.modules(analysed, min_c_prime=vs.get.autocorr(analysed)["c_prime"].iloc[n_hits])
+    vs.tl.modules(
+        analysed, min_c_prime=vs.get.autocorr(analysed)["c_prime"].nlargest(3).iloc[n_hits]
+    )
     assert len(vs.get.modules(analysed)) == n_hits
 
 

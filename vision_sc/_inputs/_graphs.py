@@ -1,7 +1,7 @@
 """Read a graph of the cells: one of ours, or another tool's after checking it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ from anndata import AnnData
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .._core.graph.basis import SmoothBasis
 from .._core.graph.folded import FoldedGraph
 from .._core.graph.weights import linked, row_normalised
 from .._store import _keys, _records
@@ -35,8 +36,12 @@ class Graph:
 
     @cached_property
     def folded(self) -> FoldedGraph:
-        folded = FoldedGraph.of(self.weights)
+        folded = replace(FoldedGraph.of(self.weights), strata=self.strata)
         return folded if self.cells.all() else folded.among(self.cells)
+
+    @cached_property
+    def basis(self) -> SmoothBasis:
+        return SmoothBasis.of(self.weights, self.cells, self.strata)
 
 
 def named(adata: AnnData, neighbors_key: str | None, obsp: str | None) -> tuple[str, str]:

@@ -88,7 +88,7 @@ KINDS: dict[Kind, tuple[Section, ...]] = {
 AUTOCORR = Section(
     "autocorr",
     _BY_GRAPH,
-    columns=("c_prime", "pval", "zscore", "cramers_v", "reason"),
+    columns=("c_prime", "concordance", "pval", "zscore", "cramers_v", "reason"),
     parameters=("test", "n_null", "seed"),
     sources=(GRAPHS,),
     kinds=tuple(KINDS),
@@ -107,7 +107,7 @@ AUDIT = Section(
 MODULES = Section(
     "modules",
     _BY_GRAPH,
-    columns=("module", "c_prime", "correlation"),
+    columns=("module", "c_prime", "concordance", "correlation"),
     parameters=("max_fdr", "min_c_prime"),
     sources=(GRAPHS, SIGNATURES),
     follows=AUTOCORR,
@@ -116,6 +116,7 @@ STABILITY = Section(
     "stability",
     _BY_GRAPH,
     columns=("spearman", "jaccard", "n_hits"),
+    parameters=("test",),
     sources=(GRAPHS, SIGNATURES),
     follows=AUTOCORR,
 )

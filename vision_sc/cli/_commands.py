@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from .. import datasets, get, io, report, tl
+from .._core.stats.basic import MAX_FDR
 from .._inputs import _obs
 from .._store import _keys
 from .._utils import _arguments, _parallel
@@ -26,7 +27,7 @@ _PASSED_ON = (
     *("layer", "use_raw", "transform", "gene_symbols", "min_genes", "min_detected", "use_rep"),
     *("n_pcs", "n_neighbors", "neighbors_key", "obsp", "library_key", "trajectory", "tree"),
     *("embedding", "groupby", "obs", "proteins"),
-    *("within", "cells_per_pool", "n_null", "rng"),
+    *("within", "cells_per_pool", "test", "n_null", "rng"),
 )
 
 
@@ -101,14 +102,15 @@ def _named_columns(adata: AnnData, args: argparse.Namespace) -> list[str] | None
 def _finish(adata: AnnData, args: argparse.Namespace, extra: dict[str, Any]) -> None:
     _folder.write(adata, args.out, form=args.report, extra=extra, obs=_named_columns(adata, args))
     table = get.autocorr(adata)
-    hits = table[table["fdr"] < 0.05]
+    hits = table[table["hit"]]
     top = (hits if len(hits) else table).head(10)
     flags = get.audit(adata)["flags"] if len(hits) else {}
-    print(f"\n{len(hits):,} of {len(table):,} signatures have FDR < 0.05. The strongest:\n")
-    print("   C'      FDR  genes  signature [flags]")
+    print(f"\n{len(hits):,} of {len(table):,} signatures have FDR < {MAX_FDR}. The strongest:\n")
+    print("concordance     C'      FDR  genes  signature [flags]")
     for row in top.itertuples():
         name = "".join(c if c.isprintable() else "?" for c in row.Index)
-        numbers = f"{row.c_prime:5.2f}  {row.fdr:7.2g}  {row.n_genes:5}"
+        concordance = "-" if pd.isna(row.concordance) else f"{row.concordance:.2f}"
+        numbers = f"{concordance:>11}  {row.c_prime:5.2f}  {row.fdr:7.2g}  {row.n_genes:5}"
         flag = flags.get(row.Index)
         print(f"{numbers}  {name}" + (f" [{flag}]" if flag else ""))
     print(f"\nThe results are in {args.out}.")

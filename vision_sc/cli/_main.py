@@ -134,7 +134,8 @@ def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
     add("--obs", nargs="*", metavar="COLUMN", help="meta-data to test (default: all)")
     add("--proteins", metavar="SOURCE", help="an obsm key, or an .h5ad file of the same cells")
     add("--within", nargs="+", metavar="COLUMN", help="batches, for the audit and for pooling")
-    add("--n-null", type=int, metavar="N", help="the size of each null (default: 3000)")
+    add("--test", choices=["matched", "paper"], help="the null for signatures (default: matched)")
+    add("--n-null", type=int, metavar="N", help="the size of the paper's null (default: 3000)")
     add("--seed", dest="rng", type=int, metavar="N", help="default: 0")
 
     add = parser.add_argument_group("comparison with samples as replicates").add_argument

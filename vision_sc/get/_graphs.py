@@ -7,7 +7,9 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from .._core.stats.basic import fdr
+from .._core.stats.basic import MAX_FDR, fdr
+from .._core.stats.bins import Bins
+from .._core.stats.matched import Profiles
 from .._inputs import _proteins, _results, _scores, _spaces
 from .._store import _fingerprints, _keys
 from .._store._registry import AUDIT, AUTOCORR, COMPONENTS, MODULES, STABILITY, Kind
@@ -31,29 +33,52 @@ def autocorr(
 
     Returns
     -------
-    One row per name, strongest first: ``c_prime``, ``pval``, ``fdr``, ``zscore`` (C′ in its null),
-    ``n_genes`` for signatures, ``cramers_v`` for categorical obs, and the ``reason`` for any NaN.
+    One row per name, hits first: ``c_prime``, ``pval``, ``fdr``, ``zscore`` (the statistic in its
+    null), ``hit`` (FDR < 0.05) and the ``reason`` for any NaN. Signatures add ``n_genes`` and
+    ``concordance``: how alike their genes' patterns are, from 0 for unrelated genes to 1 (NaN under
+    the paper's test). Categorical obs add ``cramers_v``. Hits come in order of effect size.
+
+    ``attrs["test"]`` names the test, and ``attrs["statistic"]`` the column that it tested.
     """
     record = _results.on_graph(adata, AUTOCORR.of(kind), neighbors_key)
     if kind == "signatures":
         library = _scores.library(adata)
         table = frame(AUTOCORR, record, library.scored)
         table["n_genes"] = library.sets.sizes
-        table["reason"] = np.where(table["c_prime"].isna(), "the same in every cell", "")
+        table = _with_concordance(table)
+        untested = [table["c_prime"].isna(), table["pval"].isna()]
+        table["reason"] = np.select(
+            untested, ["the same in every cell", "without a gene that varies"], ""
+        )
     else:
         table = frame(AUTOCORR, record).drop(columns=["cramers_v"] * (kind != "obs"))
     if kind == "obs":
         changed = ~_results.unchanged(adata, record)
         table.loc[changed, table.columns[:-1]] = np.nan
         table.loc[changed, "reason"] = "changed or removed since; run vs.tl.autocorr again"
-    table.insert(2, "fdr", fdr(table["pval"].to_numpy()))
-    strength = table["c_prime"].fillna(table.get("cramers_v", np.nan)).to_numpy()
-    return table.iloc[np.argsort(-strength, kind="stable")]
+    table.insert(table.columns.get_loc("pval") + 1, "fdr", fdr(table["pval"].to_numpy()))
+    table.insert(table.columns.get_loc("reason"), "hit", table["fdr"] < MAX_FDR)
+    statistic = "concordance" if "concordance" in record else "c_prime"
+    table.attrs = {"test": str(record["test"]), "statistic": statistic}
+    weakness = -table[statistic].fillna(table.get("cramers_v", np.nan))
+    if statistic == "concordance":  # a few random genes can agree well by chance
+        weakness = weakness.where(table["hit"], table["pval"])
+    return table.iloc[np.lexsort((weakness, ~table["hit"]))]
+
+
+def _with_concordance(table: pd.DataFrame) -> pd.DataFrame:
+    """Give the results of the paper's test the column that they lack."""
+    if "concordance" not in table:
+        table.insert(table.columns.get_loc("c_prime") + 1, "concordance", np.nan)
+    return table
 
 
 @_call_cache.remembering()
 def null(adata: AnnData, name: str, *, neighbors_key: str | None = None) -> NDArray[np.float32]:
-    """Return the null distribution of C′ that one signature was tested against, ascending.
+    """Return ``n_null`` values from the null that one signature was tested against, ascending.
+
+    They are the concordance of random sets of genes as abundant as its own, or under the paper's
+    test the C′ of random sets of its size and sign balance.
 
     Examples
     --------
@@ -64,8 +89,19 @@ def null(adata: AnnData, name: str, *, neighbors_key: str | None = None) -> NDAr
     (500,)
     """
     record = _results.on_graph(adata, AUTOCORR.of("signatures"), neighbors_key)
-    row = _scores.library(adata).columns(name)[0]
-    return np.asarray(record["null_weights"][row] @ record["null"][record["null_nodes"][row]])
+    library = _scores.library(adata)
+    row = library.columns(name)[0]
+    if record["test"] == "paper":
+        return np.asarray(record["null_weights"][row] @ record["null"][record["null_nodes"][row]])
+    bins = Bins(record["profile_genes"], record["bin_bounds"], int(record["n_genes"]))
+    members = bins.members(library.sets[row : row + 1].matrix(bins.n_genes))
+    if members.nnz < 2:
+        raise NotFoundError(
+            f"{name!r} has no two genes that vary, so it was not tested against random sets."
+        )
+    profiles = Profiles(bins, record["profiles"].astype(np.float32))
+    drawn = bins.draw(members, int(record["n_null"]), np.random.default_rng(record["seed"]))
+    return np.sort(np.concatenate(list(map(profiles.concordance, drawn)))).astype(np.float32)
 
 
 @_call_cache.remembering()
@@ -88,10 +124,12 @@ def modules(adata: AnnData, *, neighbors_key: str | None = None) -> pd.DataFrame
 
     Returns
     -------
-    One row per hit, module by module from the strongest: its ``module``, its ``c_prime``, and its
-    signed ``correlation`` with the signature that the module is named after.
+    One row per hit, module by module from the strongest: its ``module``, ``c_prime`` and
+    ``concordance``; its signed ``correlation`` with the lead that the module is named after; and
+    whether it runs ``opposite`` to that lead, being low where the lead is high.
     """
-    return frame(MODULES, _results.on_graph(adata, MODULES, neighbors_key))
+    table = _with_concordance(frame(MODULES, _results.on_graph(adata, MODULES, neighbors_key)))
+    return table.assign(opposite=table["correlation"] < 0)
 
 
 @_call_cache.remembering()
@@ -102,9 +140,8 @@ def audit(adata: AnnData, *, neighbors_key: str | None = None) -> pd.DataFrame:
     -------
     One row per signature: ``c_prime``; ``coverage``, the share of listed genes that are members;
     ``depth_correlation`` (Spearman) and ``c_prime_no_depth``; ``top_gene``, its ``top_gene_share``
-    of the score's variance and ``c_prime_no_top_gene``; ``pval_matched``; for each column of
-    ``within``, the mean ``c_prime_within_<column>`` of the permutations and
-    ``pval_within_<column>``; and ``flags``.
+    of the score's variance and ``c_prime_no_top_gene``; for each column of ``within``, the mean
+    ``c_prime_within_<column>`` of the permutations and ``pval_within_<column>``; and ``flags``.
     """
     record = _results.on_graph(adata, AUDIT, neighbors_key)
     table = frame(AUDIT, record)

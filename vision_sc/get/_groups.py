@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._core.stats.basic import fdr
+from .._core.stats.basic import MAX_FDR, fdr
 from .._core.stats.replicates import MIN_SAMPLES
 from .._inputs import _obs, _results, _scores
 from .._store import _records
@@ -42,8 +42,10 @@ def differential(
     -------
     One row per ``group`` and ``name``: ``auroc``, ``pval`` and ``fdr`` (within the group).
     Signatures add ``pval_random`` and ``fdr_random``, and obs adds ``cramers_v``. Within a group,
-    what is higher there comes first, by ``pval_random`` and then by AUROC. The ``reference`` is in
-    the last column.
+    hits come first, by AUROC, and then what is higher there, by ``pval_random``. A ``hit`` is a
+    marker: it is not lower in the group, and has ``fdr_random`` < 0.05, or ``fdr`` < 0.05 where
+    there is no such test. The ``reference`` is in the last column, and ``attrs["test"]`` names the
+    test.
     """
     section = DIFFERENTIAL.of(kind)
     tested = [r["key"][1] for r in _records.records(adata, section) if r["key"][0] == groupby]
@@ -73,13 +75,18 @@ def differential(
         columns["cramers_v"] = field("cramers_v")
     higher = columns["auroc"] > 0.5
     surprise = np.where(higher, 1, -1) * np.nan_to_num(field("pval_random"))
-    order = np.lexsort((-columns["auroc"], surprise, ~higher), axis=-1)
+    verdict = columns["fdr_random" if "pval_random" in record else "fdr"]
+    columns["hit"] = (verdict < MAX_FDR) & ~(columns["auroc"] <= 0.5)
+    surprise[columns["hit"] & (record["test"] == "matched")] = 0
+    order = np.lexsort((-columns["auroc"], surprise, ~higher, ~columns["hit"]), axis=-1)
     table = {
         "group": np.repeat(record["groups"][rows], kept.sum()),
         "name": names[kept][order].ravel(),
     }
     table |= {name: np.take_along_axis(v, order, -1).ravel() for name, v in columns.items()}
-    return pd.DataFrame(table | {"reference": against or "rest"})
+    found = pd.DataFrame(table | {"reference": against or "rest"})
+    found.attrs["test"] = str(record["test"])
+    return found
 
 
 @_call_cache.remembering()

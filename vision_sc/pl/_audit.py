@@ -15,7 +15,7 @@ from .. import get
 from . import _charts, _choices, _colors
 from ._canvas import PANEL, Canvas, Drawn
 from ._keys import legend
-from ._text import shorten, small_number
+from ._text import shorten
 
 _WITHIN = "c_prime_within_"
 
@@ -35,7 +35,7 @@ def audit(
     A sound hit keeps its C′ without depth and without its top gene (filled marks near the end of
     the bar), and loses it when shuffled within a batch (open marks near zero). Beside the bars
     are the share of genes found, the top gene and its share of the score's variance, the rank
-    correlation with depth, the p-value against random sets of the same expression, and the flags.
+    correlation with depth, and the flags.
 
     Parameters
     ----------
@@ -76,7 +76,6 @@ def audit(
             "top\ngene": shorten(shown["top_gene"], 20),
             "its\nshare": [f"{share:.0%}" for share in shown["top_gene_share"]],
             "depth\ncorr.": [f"{r:+.2f}".replace("-", "−") for r in shown["depth_correlation"]],
-            "matched\np-value": [small_number(p) for p in shown["pval_matched"]],
             "flags": [flags or "–" for flags in shown["flags"]],
         }
         for text, flags in zip(_charts.side_columns(ax, columns), shown["flags"], strict=True):

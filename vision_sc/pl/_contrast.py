@@ -13,6 +13,7 @@ from matplotlib.text import Text
 from scipy.optimize import linear_sum_assignment
 
 from .. import get
+from .._core.stats.basic import MAX_FDR
 from .._store._registry import Kind
 from .._utils._errors import InputError
 from . import _charts, _choices, _colors
@@ -33,7 +34,7 @@ def contrast(
     names: str | Iterable[str] | None = None,
     n: int = 10,
     neighbors_key: str | None = None,
-    max_fdr: float = 0.05,
+    max_fdr: float = MAX_FDR,
     ax: Axes | None = None,
     show: bool | None = None,
     return_fig: bool = False,

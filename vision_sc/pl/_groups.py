@@ -14,6 +14,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.ndimage import gaussian_filter1d
 
 from .. import get
+from .._core.stats.basic import MAX_FDR
 from .._store._registry import Kind
 from .._utils import _arguments
 from .._utils._errors import InputError
@@ -37,7 +38,7 @@ def differential(
     reference: str | None = None,
     style: Style = "heatmap",
     cluster: bool = True,
-    max_fdr: float = 0.05,
+    max_fdr: float = MAX_FDR,
     cmap: str | Colormap | None = None,
     ax: Axes | None = None,
     show: bool | None = None,

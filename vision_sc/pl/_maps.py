@@ -127,7 +127,9 @@ def _result(adata: AnnData, name: str, kind: ValueKind, neighbors_key: str | Non
     if name not in table.index or np.isnan(table.loc[name, "fdr"]):
         return ""
     row = table.loc[name]
-    effect = f"V = {row.cramers_v:.2f}" if np.isnan(row.c_prime) else f"C′ = {row.c_prime:.2f}"
+    effects = {"concordance": "concordance", "c_prime": "C′", "cramers_v": "V"}
+    column = row.reindex(effects).first_valid_index()
+    effect = f"{effects[column]} = {row[column]:.2f}"
     return f"\n{effect}, {probability('FDR', row.fdr)}"
 
 

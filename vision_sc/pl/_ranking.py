@@ -11,12 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from .. import get
+from .._core.stats.basic import MAX_FDR
 from .._store._registry import Kind
 from .._utils import _call_cache
 from .._utils._errors import InputError
 from . import _charts, _choices
 from ._canvas import PANEL, Canvas, Drawn
-from ._choices import NOUNS
+from ._choices import NOUNS, STATISTICS
 from ._colors import BLUE, GREY, ORANGE, PALE, dot
 from ._keys import legend
 from ._text import probability, shorten, small_number, wrap
@@ -29,16 +30,15 @@ def autocorr(
     names: str | Iterable[str] | None = None,
     n: int = 20,
     neighbors_key: str | None = None,
-    max_fdr: float = 0.05,
+    max_fdr: float = MAX_FDR,
     ax: Axes | None = None,
     show: bool | None = None,
     return_fig: bool = False,
 ) -> Drawn:
-    """Rank signatures, obs columns or proteins by C′, with their FDR.
+    """Rank signatures, obs columns or proteins, hits first, with their FDR.
 
-    A tick on each signature's bar shows the C′ that 5% of random signatures of its size and sign
-    balance pass.
-    Categorical obs columns have Cramér's V instead of C′.
+    A signature's bar is its concordance, or its C′ under the paper's test, and a tick shows what 5%
+    of its random sets pass. Other numbers have their C′, and categorical obs columns Cramér's V.
 
     Parameters
     ----------
@@ -64,6 +64,7 @@ def autocorr(
     if tested.empty:
         raise InputError(f"No {NOUNS[kind]} could be tested. vs.get.autocorr gives the reasons.")
     shown = _choices.top(tested if names is None else table, names, n, f"tested {NOUNS[kind]}")
+    statistic = table.attrs["statistic"]
     cramers_v = shown.reindex(columns=["cramers_v"])["cramers_v"]
     hit, rows = shown["fdr"] < max_fdr, np.arange(len(shown))
     colors = np.where(hit, np.where(cramers_v.notna(), ORANGE, BLUE), PALE)
@@ -76,16 +77,23 @@ def autocorr(
 
     with Canvas(ax, size=(PANEL, _charts.extent(len(shown)))) as canvas:
         ax = canvas.ax
-        ax.barh(rows, shown["c_prime"].fillna(cramers_v), height=0.72, color=colors)
+        ax.barh(rows, shown[statistic].fillna(cramers_v).fillna(0), height=0.72, color=colors)
         if kind == "signatures":
             with _call_cache.remembering():
-                nulls = [get.null(adata, name, neighbors_key=neighbors_key) for name in shown.index]
-            chance = [np.quantile(one, 0.95) for one in nulls]
-            ax.vlines(chance, rows - 0.42, rows + 0.42, color="black", linewidth=1.4)
+                chance = [
+                    np.quantile(get.null(adata, name, neighbors_key=neighbors_key), 0.95)
+                    if np.isfinite(value)
+                    else np.nan
+                    for name, value in shown[statistic].items()
+                ]
+            ax.vlines(np.array(chance), rows - 0.42, rows + 0.42, color="black", linewidth=1.4)
             entries.append((dot("black", marker="|", mew=1.4, ms=9), "random, top 5%"))
         _charts.label_rows(ax, shorten(shown.index))
-        _charts.side_columns(ax, {"FDR": [small_number(fdr) for fdr in shown["fdr"]]})
-        ax.set_xlabel("C′ or Cramér's V" if cramers_v.notna().any() else "Autocorrelation (C′)")
+        beside = {"FDR": [small_number(fdr) for fdr in shown["fdr"]]}
+        if statistic != "c_prime":
+            beside["C′"] = [f"{value:z.2f}".replace("-", "−") for value in shown["c_prime"]]
+        _charts.side_columns(ax, beside)
+        ax.set_xlabel("C′ or Cramér's V" if cramers_v.notna().any() else STATISTICS[statistic][0])
         count = f"{(tested['fdr'] < max_fdr).sum():,} of {len(tested):,} {NOUNS[kind]}s"
         legend(ax, entries, title=f"{count} at FDR < {max_fdr:g}", above=True)
     return canvas.finish(show, return_fig)
@@ -100,7 +108,7 @@ def null(
     show: bool | None = None,
     return_fig: bool = False,
 ) -> Drawn:
-    """Show a signature's C′ against that of the random signatures that it was tested against.
+    """Show a signature's concordance, or C′ under the paper's test, against its random sets'.
 
     Parameters
     ----------
@@ -116,15 +124,16 @@ def null(
     'Random signatures'
     """
     random = get.null(adata, name, neighbors_key=neighbors_key)
-    row = get.autocorr(adata, neighbors_key=neighbors_key).loc[name]
+    table = get.autocorr(adata, neighbors_key=neighbors_key)
+    row, statistic = table.loc[name], table.attrs["statistic"]
     if np.isnan(row.c_prime):
         raise InputError(f"{name!r} was not tested, since it is {row.reason}. Name another.")
     with Canvas(ax, size=(PANEL + 4, 13)) as canvas:
         ax = canvas.ax
         ax.hist(random, bins=40, color=GREY)
-        line = ax.axvline(row.c_prime, color=ORANGE, linewidth=2)
-        ax.set(xlabel="Autocorrelation (C′)", ylabel="Random signatures")
-        result = f"C′ = {row.c_prime:.2f}, {probability('p', row.pval)}"
+        line = ax.axvline(row[statistic], color=ORANGE, linewidth=2)
+        ax.set(xlabel=STATISTICS[statistic][0], ylabel="Random signatures")
+        result = f"{STATISTICS[statistic][1]} = {row[statistic]:.2f}, {probability('p', row.pval)}"
         ax.set_title(f"{wrap(name, 36)}\n{result}, {probability('FDR', row.fdr)}", size="medium")
         others = f"{len(random):,} random sets\nof {row.n_genes:,} genes"
         legend(ax, [(line, "this signature"), (Patch(color=GREY), others)])

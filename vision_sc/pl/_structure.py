@@ -33,7 +33,7 @@ def modules(
     """Show the correlation of the hits' scores, module by module.
 
     Each module is a numbered box. The signature that it is named after is in bold, with the
-    module's size.
+    module's size. An arrow marks the members that run opposite to it.
 
     Parameters
     ----------
@@ -55,13 +55,15 @@ def modules(
     if table.empty:
         raise NotFoundError(
             "There are no modules, since no signature was a hit. See vs.pl.autocorr, or run "
-            "vs.tl.modules with a higher max_fdr or a lower min_c_prime."
+            "vs.tl.modules with a higher max_fdr."
         )
     table["number"] = pd.factorize(table["module"])[0] + 1
-    table = table.sort_values(["number", "c_prime"], ascending=[True, False], kind="stable")
+    table["strength"] = table["concordance"].fillna(table["c_prime"])
+    table["lead"] = table.index == table["module"]
+    table = table.sort_values(["number", "lead", "strength"], ascending=[True, False, False])
     turn = table.groupby("number").cumcount().to_numpy()
     shown = table.iloc[np.sort(np.argsort(turn, kind="stable")[: _arguments.count(n, "n")])]
-    shown = shown.iloc[np.lexsort((shown["correlation"] < 0, shown["number"]))]
+    shown = shown.iloc[np.lexsort((shown["opposite"], shown["number"]))]
     side = max(_charts.extent(len(shown)), 10)
     r = np.atleast_2d(np.corrcoef(get.scores(adata, shown.index).to_numpy(), rowvar=False))
     sizes, counts = table["number"].value_counts(), shown["number"].value_counts().sort_index()
@@ -71,6 +73,9 @@ def modules(
         ax = canvas.ax
         _charts.heatmap(ax, pd.DataFrame(r), "Correlation of scores", cmap=cmap, limits=(-1, 1))
         labels, numbers = shorten(shown.index), [""] * len(shown)
+        labels = [
+            "↓ " * down + label for label, down in zip(labels, shown["opposite"], strict=True)
+        ]
         for number, start in starts.items():
             labels[start] += f" ({sizes[number]:,})"
             numbers[start + (counts[number] - 1) // 2] = str(number)
@@ -87,7 +92,8 @@ def modules(
         _charts.caption(
             ax,
             f"{len(shown)} of {len(table):,} hits, in {len(counts)} of {len(sizes):,} modules",
-            "Bold: the strongest member (size of its module)",
+            "Bold: the lead (size of its module)",
+            "↓: low where its lead is high" * bool(shown["opposite"].any()),
         )
     return canvas.finish(show, return_fig)
 

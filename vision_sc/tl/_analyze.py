@@ -26,14 +26,12 @@ from ..io._orthologs import OrthologSource
 from ..io._signatures._read import SignatureSource, read_signatures
 from ..pp._graphs import choose_k
 from ..pp._latent import space, with_space
-from . import _prepare
-from ._random import RandomSignatures, check_n_null
+from . import _prepare, _ranked
+from ._random import check_n_null
 from ._score import checked_options
+from ._signature_tests import Test
 
 Embedding = Literal["auto", "umap", "tsne", "none"]
-
-#: So many of the strongest hits are audited.
-_AUDITED = 20
 
 
 def analyze(
@@ -65,6 +63,7 @@ def analyze(
     proteins: str | AnnData | None = None,
     within: str | Iterable[str] | None = None,
     cells_per_pool: int | None = None,
+    test: Test = "matched",
     n_null: int = 3000,
     rng: int | np.random.Generator | None = 0,
     n_jobs: int | None = None,
@@ -72,8 +71,8 @@ def analyze(
 ) -> AnnData | None:
     """Run the whole analysis, adding to `adata` only what it lacks.
 
-    The steps are :func:`score`, :func:`autocorr`, :func:`modules`, :func:`audit` of the 20
-    strongest hits, :func:`differential`, :func:`importance` and :func:`components`. Where they are
+    The steps are :func:`score`, :func:`autocorr`, :func:`modules`, :func:`audit` of every
+    hit, :func:`differential`, :func:`importance` and :func:`components`. Where they are
     missing, it adds a latent space (``obsm["X_vision_pca"]``), a 2-D map (``obsm["X_umap"]``) and,
     if no obs column groups the cells, Leiden clusters (``obs["vision_leiden"]``). Earlier results
     that have gone stale are removed, and so are tests of columns that `obs` leaves out.
@@ -101,7 +100,7 @@ def analyze(
         are made of 15,000, and the others follow their nearest among those.
     groupby
         As in :func:`differential`. By default the categorical columns among `obs`.
-    obs, proteins, n_null, rng
+    obs, proteins, test, n_null, rng
         As in :func:`autocorr`.
     within
         Batches such as the donor. :func:`audit` permutes within them, and pools never mix them.
@@ -120,6 +119,7 @@ def analyze(
     with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         # Whatever can be wrong with the arguments shows before the first long step.
         check_n_null(n_null)
+        _arguments.choice(test, "test", Test)
         _arguments.choice(embedding, "embedding", Embedding)
         if cells_per_pool is not None and (trajectory is not None or tree is not None):
             raise InputError("A trajectory or tree places cells, not pools. Drop cells_per_pool.")
@@ -177,7 +177,7 @@ def analyze(
         latent = with_space(adata, _map_of(adata, key), **matrix)
         _add_map_and_clusters(adata, latent, embedding, seed, matrix, obs, cluster=groupby is None)
         tl.components(adata, use_rep=latent.use_rep, n_pcs=latent.n_pcs, obs=obs)
-        _run_tests(adata, keys, groupby, obs, within, n_null, seed)
+        _run_tests(adata, keys, groupby, obs, within, test, n_null, seed)
     return adata if copy or cells_per_pool is not None else None
 
 
@@ -261,19 +261,19 @@ def _run_tests(
     groupby: list[str] | None,
     obs: list[str] | None,
     within: list[str] | None,
+    test: Test,
     n_null: int,
     seed: int,
 ) -> None:
     groupings = _obs.groupings(adata, groupby, obs)
     groupby = [column.name for column in groupings]
-    RandomSignatures.of(adata, n_null, seed).expected = [one.groups() for one in groupings]
+    _ranked.expected(adata).extend(one.groups() for one in groupings)
     for key in keys:
-        tl.autocorr(adata, neighbors_key=key, obs=obs, n_null=n_null, rng=seed)
+        tl.autocorr(adata, neighbors_key=key, obs=obs, test=test, n_null=n_null, rng=seed)
         tl.modules(adata, rng=seed)
-        hits = get.autocorr(adata).query("fdr < 0.05").index[:_AUDITED]
-        tl.audit(adata, hits, within, rng=seed)
+        tl.audit(adata, get.autocorr(adata).query("hit").index, within, rng=seed)
     if groupings:
-        tl.differential(adata, groupby, obs=obs, n_null=n_null, rng=seed)
+        tl.differential(adata, groupby, obs=obs, test=test, n_null=n_null, rng=seed)
     tl.importance(adata)
     for section, record, stale in list(_results.listing(adata)):
         # An earlier run may have taken columns by default that are now left out.

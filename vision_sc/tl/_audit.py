@@ -9,23 +9,26 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from .. import get
-from .._core.scoring import variants as core
-from .._core.stats.basic import correlation
-from .._core.stats.permutation import Shuffles
+from .._core.stats.basic import correlation, residuals
+from .._core.stats.permutation import within_batches
 from .._core.stats.ranks import as_rankable, rank_rows
-from .._core.stats.scan import Role, Source, columns, rows_of, scan
-from .._inputs import _genes, _obs, _results
+from .._core.stats.scan import rows_of, scan
+from .._inputs import _obs, _results
+from .._inputs._graphs import Graph
 from .._inputs._matrix import Expression
+from .._inputs._scores import Scores
 from .._store import _editing, _records, _registry
 from .._store._fingerprints import Input
 from .._types import _variables
-from .._utils import _arguments
+from .._utils import _arguments, _parallel
 from .._utils._errors import InputError
 from .._utils._settings import logger
 from . import _prepare
-from ._random import check_n_null, window_scorer
+from ._random import check_n_null
 
 _DEPTH_COLUMNS = ("total_counts", "n_counts", "n_umi", "nCount_RNA", "nUMI")
+#: The scores of this many signatures × cells are audited at a time.
+_HELD = 50_000_000
 
 
 def audit(
@@ -40,22 +43,22 @@ def audit(
     n_jobs: int | None = None,
     copy: bool = False,
 ) -> AnnData | None:
-    """Check whether signatures owe their C′ to depth, to one gene, to expression level or to batch.
+    """Check whether signatures owe their C′ to depth, to one gene or to batch, or lack genes.
 
     :func:`vision_sc.get.audit` gives one row per signature, ending in flags:
 
-    - *few genes*: under half of the listed genes are members.
+    - *few genes*: the share of listed genes that are members is under half of the median share
+      of the scored signatures.
     - *follows depth*: the rank correlation with depth is 0.8 or more, or it is 0.5 or more and
       regressing depth out halves C′.
     - *one gene*: leaving out the most important gene halves C′, or that gene carries 3/4 of the
       score's variance.
-    - *like matched random sets*: random genes of the same expression do as well (p > 0.05).
     - *explained by <column>*: shuffling the scores within its groups keeps 3/4 of C′ or more.
 
     Parameters
     ----------
     names
-        The signatures to audit. By default, the 50 with the highest C′.
+        The signatures to audit. By default every hit, or the first 50 if the hits are fewer.
     within
         Obs columns, such as the donor, within whose groups the scores are permuted.
     neighbors_key
@@ -64,7 +67,7 @@ def audit(
         The obs column of sequencing depth. By default the cells' counts; for a normalised matrix
         a column such as ``total_counts``, or else the number of genes detected.
     n_null
-        Matched random sets, and permutations for each of `within`, per signature.
+        The most permutations for each of `within`, per signature.
     rng
         Draws them.
     n_jobs, copy
@@ -85,62 +88,73 @@ def audit(
         seed, key = _arguments.seed(rng), _results.graph_key(adata, neighbors_key)
         batches = [_obs.labels(adata, name, "within") for name in _arguments.listed(within)]
         if names is None:
-            names = get.autocorr(adata, neighbors_key=key).dropna(subset="c_prime").index[:50]
+            hit = get.autocorr(adata, neighbors_key=key).dropna(subset="c_prime")["hit"]
+            names = hit.index[: max(hit.sum(), 50)]
         scores, expression = _prepare.scores(adata)
         library = scores.library
         which = library.columns(names)
         if not len(which):
             nothing = {field: np.empty(0) for field in ("names", *_registry.AUDIT.columns, "flags")}
+            del nothing["pval_matched"]  # only the results of 0.1.0 have it
             _records.write(adata, _registry.AUDIT, nothing, key)
             return adata if copy else None
         depth, depth_ranks = _depth(adata, expression, depth)
         graph = _prepare.graph(adata, neighbors_key=key)
 
-        def c_prime(source: Source, n: int = len(which), role: Role = "observed") -> np.ndarray:
-            return scan(source, n, cells=graph.cells, graph=graph.folded, role=role).c_prime
-
-        def pvalues(null: NDArray[np.float64]) -> NDArray[np.float64]:
-            higher = (null >= observed[:, None] - 1e-6).sum(axis=-1)
-            return np.where(np.isnan(observed), np.nan, (higher + 1) / (n_null + 1))
-
-        sets, values = library.sets[which], columns(scores.values, which)
-        observed = c_prime(rows_of(values))
-        weights = library.scorer.importance(expression.blocks, sets)
-        by_set = np.split(weights, np.cumsum(sets.sizes)[:-1])
-        top = np.array([one.argmax() for one in by_set])
-        universe = np.flatnonzero(
-            _genes.usable_genes(expression, library.min_detected, library.exclude)
-        )
-        stream = np.random.default_rng(seed)
-        matched = core.matched(sets, universe, expression.survey.mean, n_null, stream)
-        windows = window_scorer(library.scorer, expression)
-        null = c_prime(windows.for_sets(matched), len(matched), "random signatures")
-        record = {
-            "names": library.scored[which],
-            "c_prime": observed,
-            "coverage": sets.sizes / np.diff(library.indptr)[library.used][which],
-            "depth_correlation": correlation(rank_rows(values.copy()).T, depth_ranks[:, None])[
-                :, 0
-            ],
-            "c_prime_no_depth": c_prime(rows_of(core.residuals(values, depth_ranks))),
-            "top_gene": expression.labels(library.gene_symbols)[sets.genes[sets.begin + top]],
-            "top_gene_share": [one.max() / max(float(one.sum()), 1e-12) for one in by_set],
-            "c_prime_no_top_gene": c_prime(windows.for_sets(sets.without(top))),
-            "pval_matched": pvalues(null.reshape(len(which), n_null)),
+        parts = [
+            _checks(scores, which[some], expression, graph, depth_ranks, batches, n_null, seed)
+            for some in _parallel.spans(len(which), 1 + _HELD // adata.n_obs)
+        ]
+        record: _records.Record = {
+            name: np.concatenate([one[name] for one in parts], -1) for name in parts[0]
         }
-        if batches:
-            shuffled = np.empty((len(batches), len(which), n_null))
-            for rows, batch in zip(shuffled, batches, strict=True):
-                parts = [np.flatnonzero(graph.cells & (batch.codes == c)) for c in set(batch.codes)]
-                for row, one in zip(rows, values, strict=True):
-                    row[:] = c_prime(Shuffles(one, parts, [seed]), n_null, "permutations")
-            record |= {"c_prime_within": shuffled.mean(axis=-1), "pval_within": pvalues(shuffled)}
+        coverage = library.sets.sizes / np.diff(library.indptr)[library.used]
+        record |= {"names": library.scored[which], "coverage": coverage[which]}
+        record["usual_coverage"] = np.median(coverage)
         record["flags"] = _flags(record, [batch.name for batch in batches])
         record |= {"depth": depth, "n_null": n_null, "seed": seed}
         _records.write(adata, _registry.AUDIT, record, key, map(Input.column, batches))
         n_flagged = sum(map(bool, record["flags"]))
         logger.info(f"Audited {len(which)} signatures against {depth}; {n_flagged} have a flag.")
     return adata if copy else None
+
+
+def _checks(
+    scores: Scores,
+    which: NDArray[np.integer],
+    expression: Expression,
+    graph: Graph,
+    depth: NDArray[np.float32],
+    batches: list[_variables.Categorical],
+    n_null: int,
+    seed: int,
+) -> _records.Record:
+    """Return the numbers behind the flags of some signatures. `depth` holds centred ranks."""
+
+    def c_prime(rows: NDArray[np.float32]) -> NDArray[np.float64]:
+        return scan(rows_of(rows), len(rows), cells=graph.cells, graph=graph.folded).c_prime
+
+    library, values = scores.library, scores.rows(which)
+    sets, scorer = library.sets[which], library.scorer
+    importance = np.split(scorer.importance(expression.blocks, sets), np.cumsum(sets.sizes)[:-1])
+    top = np.array([one.argmax() for one in importance])
+    record = {
+        "c_prime": c_prime(values),
+        "depth_correlation": correlation(rank_rows(values.copy()).T, depth[:, None])[:, 0],
+        "c_prime_no_depth": c_prime(residuals(values, depth)),
+        "top_gene": expression.labels(library.gene_symbols)[sets.genes[sets.begin + top]],
+        "top_gene_share": [one.max() / max(float(one.sum()), 1e-12) for one in importance],
+        "c_prime_no_top_gene": c_prime(scorer.score(expression.blocks, sets.without(top)).T),
+    }
+    found = []
+    for batch in batches:
+        slides = 0 if graph.strata is None else graph.strata.astype(np.int64)
+        codes = batch.codes + 1 + (len(batch.labels) + 1) * slides
+        parts = [np.flatnonzero(graph.cells & (codes == code)) for code in np.unique(codes)]
+        found.append(within_batches(values, record["c_prime"], graph.folded, parts, n_null, seed))
+    if found:
+        record["c_prime_within"], record["pval_within"] = np.stack(found, axis=1)
+    return record
 
 
 def _depth(
@@ -171,10 +185,9 @@ def _flags(record: _records.Record, batches: list[str]) -> list[str]:
         return np.asarray(patterned & ~(record[name] >= c_prime / 2))
 
     raised = {
-        "few genes": record["coverage"] < 0.5,
+        "few genes": record["coverage"] < record["usual_coverage"] / 2,
         "follows depth": (r >= 0.8) | ((r >= 0.5) & halved("c_prime_no_depth")),
-        "one gene": halved("c_prime_no_top_gene") | (np.array(record["top_gene_share"]) >= 0.75),
-        "like matched random sets": record["pval_matched"] > 0.05,
+        "one gene": halved("c_prime_no_top_gene") | (record["top_gene_share"] >= 0.75),
     }
     for column, kept in zip(batches, record.get("c_prime_within", ()), strict=True):
         raised[f"explained by {column}"] = patterned & (kept >= 0.75 * c_prime)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 import numpy as np
 from anndata import AnnData
 
-from .._core.stats.basic import chi_squared, fdr
+from .. import get
+from .._core.stats.basic import MAX_FDR, chi_squared
 from .._core.stats.labels import neighbour_labels
+from .._core.stats.metadata import neighbours_agree
 from .._core.stats.permutation import autocorrelation
-from .._core.stats.scan import columns, scan
 from .._inputs import _graphs, _results, _scores
 from .._store import _editing, _records, _registry
 from .._store._registry import AUTOCORR
@@ -20,7 +20,8 @@ from .._utils import _arguments, _parallel
 from .._utils._errors import some
 from .._utils._settings import logger
 from . import _prepare
-from ._random import RandomSignatures, check_n_null
+from ._random import check_n_null
+from ._signature_tests import SignatureTests, Test
 
 
 def autocorr(
@@ -32,6 +33,7 @@ def autocorr(
     obsp: str | None = None,
     obs: str | Iterable[str] | None = None,
     proteins: str | AnnData | None = None,
+    test: Test = "matched",
     n_null: int = 3000,
     rng: int | np.random.Generator | None = 0,
     n_jobs: int | None = None,
@@ -40,11 +42,12 @@ def autocorr(
     """Test which signatures, meta-data and proteins vary smoothly over a graph of the cells.
 
     C′ is 1 − Geary's C of the values' ranks: 0 for no pattern, near 1 where neighbours agree.
-    Signatures are tested against random ones of their size and balance, and numeric variables
-    against permutations. Categorical columns get a chi-squared test and Cramér's V.
+    Categorical columns get Cramér's V instead. The default test asks whether a signature's genes
+    vary together over the graph more than genes as abundant do, and measures that as
+    ``concordance``. Meta-data and proteins are tested against permutations of the cells.
 
-    Read the results with :func:`vision_sc.get.autocorr`. Of a library of more than 100, the 100
-    signatures with the highest C′ are copied to ``obs["vision_<name>"]``. After subsetting, the
+    Read the results with :func:`vision_sc.get.autocorr`. Of a library of more than 100, the first
+    100 signatures of that table are copied to ``obs["vision_<name>"]``. After subsetting, the
     graph and the scores are made again first.
 
     Parameters
@@ -59,8 +62,14 @@ def autocorr(
         The columns to test. `None` takes every usable one, and ``[]`` none.
     proteins
         An obsm key, or an AnnData of the same cells. Proteins given earlier are tested again.
+    test
+        ``"paper"`` gives the paper's p-values: C′ against that of random sets of the same size and
+        sign balance, and a chi-squared test of labels. It misses programs of few cells, and passes
+        sets for their abundance alone.
     n_null
-        The size of each null distribution. The smallest p-value is 1 / (`n_null` + 1).
+        The size of each null of the paper's test, whose smallest p-value is 1 / (`n_null` + 1).
+        The matched test has no floor, and this is only how many draws :func:`vision_sc.get.null`
+        gives.
     rng
         Draws the random signatures and the permutations.
     n_jobs, copy
@@ -76,67 +85,57 @@ def autocorr(
     """
     with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         check_n_null(n_null)
+        _arguments.choice(test, "test", Test)
         seed = _arguments.seed(rng)
         variables = _prepare.variables(adata, obs, proteins)
-        random = RandomSignatures.of(adata, n_null, seed) if _scores.exist(adata) else None
+        tests = SignatureTests(adata, test, n_null, seed) if _scores.exist(adata) else None
         graph = _prepare.graph(
             adata, use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, obsp=obsp
         )
         if n_out := int((~graph.cells).sum()):
             logger.info(f"{n_out:,} cells have no neighbours in {graph.key!r}, and are excluded.")
 
-        params = {"test": "paper", "n_null": n_null, "seed": seed}
-        if random is not None:
-            record = signature_tests(random, graph)
+        params = {"test": test, "n_null": n_null, "seed": seed}
+        _records.write(adata, _registry.TESTED, {}, graph.key)
+        if tests is not None:
+            record = tests.on_graph(graph, tests.ranked.c_prime(graph))
             _records.write(adata, AUTOCORR.of("signatures"), record | params, graph.key)
-            names = random.scores.library.scored
-            if len(names) > _prepare.MAX_COLUMNS:
-                strongest = np.argsort(-record["c_prime"], kind="stable")[: _prepare.MAX_COLUMNS]
-                _prepare.copy_to_obs(adata, names[strongest])
-            n_hits = (fdr(record["pval"]) < 0.05).sum()
+            hit = get.autocorr(adata)["hit"]
+            if len(hit) > _prepare.MAX_COLUMNS:
+                _prepare.copy_to_obs(adata, hit.index[: _prepare.MAX_COLUMNS])
             logger.info(
-                f"{n_hits:,} of {len(names):,} signatures have FDR < 0.05 on {graph.key!r}."
+                f"{hit.sum():,} of {len(hit):,} signatures have FDR < {MAX_FDR} on {graph.key!r}."
             )
         for kind, of_kind in variables.items():
             if of_kind:
-                record = _variable_tests(of_kind, graph, n_null, seed)
+                record = _variable_tests(of_kind, graph, test, n_null, seed)
                 _records.write(adata, AUTOCORR.of(kind), record | params, graph.key)
-        _records.write(adata, _registry.TESTED, {}, graph.key)
     return adata if copy else None
 
 
-def signature_tests(random: RandomSignatures, graph: _graphs.Graph) -> _records.Record:
-    """Test the scored signatures on a graph."""
-    values, design = random.scores.values, random.design
-    source = partial(columns, values)
-    c_prime = scan(source, values.shape[1], cells=graph.cells, graph=graph.folded).c_prime
-    null = random.c_prime(graph)
-    return {
-        "c_prime": c_prime,
-        "pval": design.pvalues(null[None], c_prime[None])[0],
-        "zscore": design.zscores(null, c_prime),
-        "null": null,
-        "null_shapes": design.shapes,
-        "null_nodes": design.nodes.astype(np.int16),
-        "null_weights": design.weights.astype(np.float32),
-    }
-
-
 def _variable_tests(
-    variables: Sequence[Variable], graph: _graphs.Graph, n_null: int, seed: int
+    variables: Sequence[Variable], graph: _graphs.Graph, test: Test, n_null: int, seed: int
 ) -> _records.Record:
     c_prime, zscore, pval, cramers_v = np.full((4, len(variables)), np.nan)
+    by_moments = test == "matched" or graph.strata is not None  # the paper's tests have no strata
     numeric = {i: v.values for i, v in enumerate(variables) if isinstance(v, Numeric)}
     if numeric:
-        found = autocorrelation(list(numeric.values()), graph.folded, graph.cells, n_null, seed)
+        draws = 0 if by_moments else n_null
+        found = autocorrelation(list(numeric.values()), graph.folded, graph.cells, draws, seed)
         c_prime[list(numeric)], zscore[list(numeric)], pval[list(numeric)] = found
 
-    def test(column: Categorical) -> tuple[np.ndarray, np.ndarray]:
+    def table(column: Categorical) -> tuple[np.ndarray, np.ndarray]:
         return chi_squared(neighbour_labels(graph.weights, column.codes, len(column.labels)))
 
-    categorical = {i: v for i, v in enumerate(variables) if isinstance(v, Categorical)}
-    for i, result in zip(categorical, _parallel.run(test, list(categorical.values())), strict=True):
+    labels = {i: v for i, v in enumerate(variables) if isinstance(v, Categorical)}
+    for i, result in zip(labels, _parallel.run(table, list(labels.values())), strict=True):
         cramers_v[i], pval[i] = result
+
+    if by_moments:
+        columns = numeric | {i: v.codes for i, v in labels.items()}
+        strata = np.where(graph.cells, 0 if graph.strata is None else graph.strata, -1)
+        found = neighbours_agree(list(columns.values()), graph.weights, graph.folded, strata)
+        zscore[list(columns)], pval[list(columns)] = found
 
     untested = "too few values, or no variation, among linked cells"
     reasons = [

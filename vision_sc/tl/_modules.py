@@ -6,35 +6,42 @@ import numpy as np
 from anndata import AnnData
 
 from .. import get
+from .._core.stats.basic import MAX_FDR
 from .._core.stats.modules import MAX_CELLS, cluster
 from .._inputs import _results, _scores
 from .._store import _editing, _records, _registry
-from .._utils import _arguments, _arrays
+from .._utils import _arguments, _arrays, _parallel
 from .._utils._settings import logger
+
+#: So many scores are read at a time.
+_HELD = 50_000_000
 
 
 def modules(
     adata: AnnData,
     *,
     neighbors_key: str | None = None,
-    max_fdr: float = 0.05,
-    min_c_prime: float = 0.2,
+    max_fdr: float = MAX_FDR,
+    min_c_prime: float | None = None,
     n_modules: int | None = None,
     rng: int | np.random.Generator | None = 0,
     n_jobs: int | None = None,
     copy: bool = False,
 ) -> AnnData | None:
-    """Cluster the autocorrelated signatures by the absolute correlation of their scores.
+    """Cluster the hits by the absolute correlation of their scores.
 
     The tree is built by average linkage, and cut where the modularity is highest. Each module is
-    named after its member with the highest C′. Read them with :func:`vision_sc.get.modules`.
+    named after its lead, the member that :func:`vision_sc.get.autocorr` lists first. Read them
+    with :func:`vision_sc.get.modules`.
 
     Parameters
     ----------
     neighbors_key
         The graph whose hits are clustered. By default, the last one tested.
-    max_fdr, min_c_prime
+    max_fdr
         What counts as a hit.
+    min_c_prime
+        Cluster only the hits with a higher C′.
     n_modules
         Cut the tree into this many modules instead.
     rng
@@ -57,20 +64,28 @@ def modules(
             _arguments.count(n_modules, "n_modules")
         key = _results.graph_key(adata, neighbors_key)
         table = get.autocorr(adata, neighbors_key=key)
-        hits = table[(table["fdr"] < max_fdr) & (table["c_prime"] > min_c_prime)]
+        hits = table[table["fdr"] < max_fdr]
+        params = {"max_fdr": max_fdr}
+        if min_c_prime is not None:
+            hits, params["min_c_prime"] = hits[hits["c_prime"] > min_c_prime], min_c_prime
         leader, r, order = np.empty(0, np.intp), np.empty(0), np.empty(0, np.intp)
         if len(hits):
             scores = _scores.stored(adata)
             cells = np.sort(np.random.default_rng(rng).permutation(adata.n_obs)[:MAX_CELLS])
-            values = scores.values[np.ix_(cells, scores.library.columns(hits.index))]
+            which, values = (
+                scores.library.columns(hits.index),
+                np.empty((len(cells), len(hits)), "f4"),
+            )
+            for some in _parallel.spans(len(hits), _HELD // adata.n_obs + 1):
+                values[:, some] = scores.rows(which[some])[:, cells].T
             leader, r, order = cluster(values, n_modules)
         record = {
             "names": _arrays.strings(hits.index[order]),
             "module": _arrays.strings(hits.index[leader[order]]),
             "c_prime": hits["c_prime"].to_numpy()[order],
+            "concordance": hits["concordance"].to_numpy()[order],
             "correlation": r[order],
         }
-        params = {"max_fdr": max_fdr, "min_c_prime": min_c_prime}
         _records.write(adata, _registry.MODULES, record | params, key)
         logger.info(f"Modules: {len(set(leader)):,}, from {len(hits):,} of the signatures.")
     return adata if copy else None

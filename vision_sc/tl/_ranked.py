@@ -62,7 +62,7 @@ def expected(adata: AnnData) -> list[Groups]:
 def scores(adata: AnnData) -> Ranked:
     """Return the signatures' scores."""
     found = _prepare.scores(adata)[0]
-    ranked = Ranked(found.rows, len(found.library.scored), expected=expected(adata))
+    ranked = Ranked(found.rows, found.n_sets, expected=expected(adata))
     return _call_cache.once(adata, "ranked scores", lambda: ranked)
 
 

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._core.stats.basic import fdr
+from .._core.stats.basic import MAX_FDR, fdr
 from .._inputs import _graphs, _results
 from .._store import _editing, _records, _registry
 from .._store._registry import AUTOCORR
+from .._utils import _arguments
 from .._utils._errors import InputError
 from ..pp._graphs import choose_k
 from . import _prepare
-from ._autocorr import signature_tests
-from ._random import RandomSignatures
+from ._signature_tests import SignatureTests, Test
 
 
 def stability(
@@ -24,7 +24,8 @@ def stability(
     n_neighbors: int | Iterable[int] | None = None,
     *,
     neighbors_key: str | None = None,
-    max_fdr: float = 0.05,
+    test: Test | None = None,
+    max_fdr: float = MAX_FDR,
     n_jobs: int | None = None,
     copy: bool = False,
 ) -> AnnData | None:
@@ -41,6 +42,8 @@ def stability(
         By default an eighth, a quarter, half, once and twice the graph's own number.
     neighbors_key
         A graph built by ``vs.pp``. By default, the last one tested.
+    test
+        As in :func:`~vision_sc.tl.autocorr`. By default, the test of the stored results.
     max_fdr
         What counts as a hit.
     n_jobs, copy
@@ -67,14 +70,25 @@ def stability(
             n_neighbors = np.clip(graph["k"] * 2 ** np.arange(5) // 8, 1, adata.n_obs - 1)
         given = n_neighbors if isinstance(n_neighbors, Iterable) else [n_neighbors]
         ks = sorted({choose_k(k, adata.n_obs) for k in given})
-        random = RandomSignatures.of(adata, int(stored["n_null"]), int(stored["seed"]))
+        if test is not None:
+            _arguments.choice(test, "test", Test)
+        tests = SignatureTests(
+            adata, test or stored["test"], int(stored["n_null"]), int(stored["seed"])
+        )
         stored = _results.read(adata, AUTOCORR.of("signatures"), key)  # unless just rescored
+        if test not in (None, stored["test"]):
+            stored = tests.on_graph(_prepare.graph(adata, neighbors_key=key), stored["c_prime"]) | {
+                "test": test
+            }
 
         hits = fdr(stored["pval"]) < max_fdr
         compared = hits if hits.sum() >= 3 else np.isfinite(stored["c_prime"])
         rows = []
         for k in ks:
-            again = signature_tests(random, _prepare.variant(adata, key, graph, k))
+            again = stored
+            if k != graph["k"]:
+                variant = _prepare.variant(adata, key, graph, k)
+                again = tests.on_graph(variant, tests.ranked.c_prime(variant))
             found = fdr(again["pval"]) < max_fdr
             pair = pd.DataFrame({"stored": stored["c_prime"], "again": again["c_prime"]})[compared]
             jaccard = (
@@ -84,6 +98,9 @@ def stability(
         table = pd.DataFrame(rows, columns=["n_neighbors", "spearman", "jaccard", "n_hits"])
         record = {name: column.to_numpy() for name, column in table.items()}
         _records.write(
-            adata, _registry.STABILITY, record | {"max_fdr": max_fdr, "k": graph["k"]}, key
+            adata,
+            _registry.STABILITY,
+            record | {"test": stored["test"], "max_fdr": max_fdr, "k": graph["k"]},
+            key,
         )
     return adata if copy else None

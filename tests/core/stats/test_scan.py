@@ -144,7 +144,9 @@ def test_correlation():
 
 def test_shuffles_are_uniform_within_their_parts():
     parts = [np.array([0, 2, 4]), np.array([1, 3])]
-    rows = Shuffles(np.arange(6, dtype=np.float32), parts, [0])(slice(0, 6000))
+    rows = Shuffles(np.arange(6, dtype=np.float32)[None], np.zeros(6000, int), parts, [0])(
+        slice(0, 6000)
+    )
     orders, counts = np.unique(rows, axis=0, return_counts=True)
     assert len(orders) == 12
     assert (orders % 2 == np.arange(6) % 2).all()

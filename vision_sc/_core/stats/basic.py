@@ -9,7 +9,6 @@ from scipy import special
 from ..._utils import _parallel
 from ..._utils._jit import kernel, u64
 
-
 #: A test is a hit below this false discovery rate, in every table, figure and report.
 MAX_FDR = 0.05
 
@@ -59,6 +58,14 @@ def correlation(a: NDArray[np.floating], b: NDArray[np.floating]) -> NDArray[np.
     products /= np.sqrt(np.where(np.ptp(a, axis=0) > 0, squares_a, np.nan))[:, None]
     products /= np.sqrt(np.where(np.ptp(b, axis=0) > 0, squares_b, np.nan))
     return np.asarray(np.clip(products, -1, 1, out=products))
+
+
+def residuals(values: NDArray[np.float32], covariate: NDArray[np.floating]) -> NDArray[np.float32]:
+    """Take from each row of `values` its cubic fit to `covariate`."""
+    basis = np.polynomial.legendre.legvander(covariate / max(np.abs(covariate).max(), 1), 3)
+    basis = basis.astype(np.float32)
+    fit = np.linalg.lstsq(basis.T @ basis, basis.T @ values.T, rcond=None)[0]
+    return np.asarray(values - fit.T @ basis.T, np.float32)
 
 
 def group_means(values: NDArray[np.number], group: NDArray[np.integer]) -> NDArray[np.float64]:

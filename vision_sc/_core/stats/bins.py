@@ -98,7 +98,7 @@ class Bins:
 
     def centred(self, values: NDArray[np.floating]) -> NDArray[np.floating]:
         """Subtract its bin's mean from the row of each of `genes`."""
-        return values - self.means(values).astype(values.dtype)[self.codes]
+        return np.asarray(values - self.means(values).astype(values.dtype)[self.codes])
 
 
 @kernel

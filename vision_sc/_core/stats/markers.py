@@ -35,7 +35,7 @@ def marker_tests(
     bins, spread = Bins.of(genes.mean, usable), np.sqrt(np.where(usable, genes.variance, np.inf))
     passes = np.cumsum([groups.n_groups for groups in groupings]) * blocks.n_genes // _HELD
     for places in np.split(np.arange(len(groupings)), np.flatnonzero(np.diff(passes)) + 1):
-        some = [groupings[place] for place in places]
+        some = [groupings[place] for place in places.tolist()]
         bounds = np.cumsum([0, *(groups.n_groups for groups in some)])
         parts = np.split(_sums(blocks, some, bounds), bounds[1:-1])
         differences = np.vstack(list(map(_differences, some, parts)))

@@ -78,8 +78,8 @@ def _pool_sums(
                 running[gene] += value
                 squares[gene] += value * value
         row, total = sums[pool], totals[strata[pool]]
-        for gene in range(u64(len(running))):
-            row[gene] = running[gene]
-            total[gene] += running[gene]
-            running[gene] = 0
+        for g in range(u64(len(running))):
+            row[g] = running[g]
+            total[g] += running[g]
+            running[g] = 0
     return sums

@@ -55,6 +55,7 @@ def tail(
     rng = np.random.default_rng(seed)
     shuffles = rng.permuted(np.tile(np.arange(effort.rows, dtype=np.uint32), (1024, 1)), axis=1)
     seeds = abs(members).sign() @ rng.integers(2**36, size=len(profiles)).astype(np.float64)
+    seeds = np.asarray(seeds, np.uint64)
     first, sizes = (x[bins.codes[members.indices]] for x in (bins.bounds, bins.sizes))
     genes = profiles.ravel(), np.einsum("ij,ij->i", profiles, profiles)
     large = np.repeat(np.diff(members.indptr) > _SMALL, np.diff(members.indptr))
@@ -64,8 +65,9 @@ def tail(
     weights, indptr = drawn.data.astype(np.float32), members.indptr.astype(np.int64)
 
     def some(sets: slice) -> NDArray[np.float64]:
-        own = indptr[sets.start : sets.stop + 1], observed[sets], seeds[sets].astype(np.uint64)
-        return _log_tails(*genes, first, sizes, weights, *own, shuffles, *effort[::2])
+        own = indptr[sets.start : sets.stop + 1], observed[sets], seeds[sets]
+        depth = effort.population, effort.rounds
+        return _log_tails(*genes, first, sizes, weights, *own, shuffles, *depth)
 
     step = max(4, 100_000 // (effort.population * effort.rounds))
     logs = _parallel.run(some, _parallel.spans(len(observed), step), "Matched null")
@@ -116,7 +118,7 @@ def _deal(
     weights: NDArray[np.float32],
     shuffles: NDArray[np.uint32],
     state: np.uint64,
-) -> tuple[Any, np.uint64]:
+) -> tuple[tuple[Any, Any, Any, Any], np.uint64]:
     """Return the tables of random hands, and the state.
 
     They are Σ w·u and Σ ‖w·u‖² of each row, where each hand's rows begin, and a number that two
@@ -195,8 +197,8 @@ def _split(
             break
         last += 1
         cuts[last], logs[last] = cut, logs[last - 1] + np.log(len(above) / n)
-        for number, i in enumerate(np.flatnonzero(value <= cut).astype(np.uint64)):
-            parent = u64(above[number % len(above)])
+        for number, dropped in enumerate(np.flatnonzero(value <= cut)):
+            i, parent = u64(dropped), u64(above[number % len(above)])
             for v in range(width):
                 sums[i * width + v] = sums[parent * width + v]
             for hand in range(n_hands):
@@ -221,6 +223,6 @@ def _split(
     # A quadratic form's tail is exponential, at the rate of the last rounds.
     earlier = max(1, last - 6)
     if last < 2 or cuts[last] <= cuts[earlier]:
-        return float(logs[last] + np.log(max(reached, 1) / n))
+        return float(logs[last] + np.log(max(int(reached), 1) / n))
     rate = (logs[last] - logs[earlier]) / (cuts[last] - cuts[earlier])
     return float(logs[last] + rate * (target - cuts[last]))
