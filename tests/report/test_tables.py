@@ -20,7 +20,10 @@ def test_lists_hits_first_with_their_verdicts(app, study):
     app.page.get_by_label("Fold by").uncheck()
     table = app.csv()
     assert list(table["name"].str.removeprefix("'")) == list(wanted.index)
-    np.testing.assert_allclose(table[["c_prime", "fdr"]], wanted[["c_prime", "fdr"]], rtol=1e-4)
+    numbers = ["concordance", "c_prime", "fdr"]
+    np.testing.assert_allclose(table[numbers], wanted[numbers], rtol=1e-4)
+    assert list(table["hit"]) == list(wanted["hit"])
+    expect(app.rows.first).to_contain_text(f"{wanted['concordance'].iloc[0]:.2f}")
     flags = vs.get.audit(study)["flags"].reindex(wanted.index).fillna("")
     assert list(table["flags"].fillna("")) == list(flags)
     app.search("twin")
@@ -55,7 +58,7 @@ def test_folding_and_exports_equal_the_screen(app, study):
     wanted = wanted.loc[exported()]
     for column in ("auroc", "fdr", "fdr_random"):
         np.testing.assert_allclose(table[f"{column} ctrl"], wanted[column], rtol=1e-4, atol=1e-37)
-    markers = ((wanted["fdr_random"] < 0.05) & (wanted["auroc"] > 0.5)).to_numpy()
+    markers = wanted["hit"].to_numpy()
     assert markers[: markers.sum()].all()
 
 

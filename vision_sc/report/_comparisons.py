@@ -9,7 +9,7 @@ from .. import get
 from ._chunks import Chunks, Json, deflated
 from ._shared import Shared
 
-_CONTRAST = ["group", "condition"]
+_CONTRAST, _TEXTS = ["group", "condition"], ["method", "reason"]
 
 
 def tables(shared: Shared) -> list[dict[str, pd.DataFrame]]:
@@ -18,7 +18,7 @@ def tables(shared: Shared) -> list[dict[str, pd.DataFrame]]:
     for row in shared.results.query("analysis == 'compare'").itertuples():
         if set(row.obs_columns) <= set(shared.obs):
             table = get.compare(shared.adata, row.key)
-            table["hit"] = table["fdr"] < 0.05
+            table["hit"], table["method"] = table["fdr"] < 0.05, "mean of cells"
             table.attrs = dict(
                 zip(["condition", "sample", "within"], [*row.obs_columns, None], strict=False)
             )
@@ -35,13 +35,13 @@ def store(shared: Shared, chunks: Chunks) -> list[Json]:
 def _store(by_kind: dict[str, pd.DataFrame], shared: Shared, chunks: Chunks) -> Json:
     whole = pd.concat(by_kind.values())
     contrasts = pd.MultiIndex.from_frame(whole[_CONTRAST].drop_duplicates())
-    reasons = pd.Index(whole["reason"].unique())
-    measures = [*whole.select_dtypes(["number", "bool"]).columns, "reason"]
+    texts = pd.Index(pd.unique(whole[_TEXTS].to_numpy().ravel()))
+    measures = [*whole.select_dtypes(["number", "bool"]).columns, *_TEXTS]
     stored = {}
     for kind, table in by_kind.items():
         names = shared.names(kind)
         rows = table[table["name"].isin(names)]
-        rows = rows.assign(reason=reasons.get_indexer(rows["reason"]))
+        rows = rows.assign(**{column: texts.get_indexer(rows[column]) for column in _TEXTS})
         numbers = np.full((len(names), len(contrasts), len(measures)), np.nan, np.float32)
         contrast = contrasts.get_indexer(pd.MultiIndex.from_frame(rows[_CONTRAST]))
         numbers[names.get_indexer(rows["name"]), contrast] = rows.reindex(columns=measures)
@@ -52,5 +52,5 @@ def _store(by_kind: dict[str, pd.DataFrame], shared: Shared, chunks: Chunks) -> 
         "chunks": stored,
         "contrasts": contrasts.to_frame().to_dict("records"),
         "measures": measures,
-        "reasons": list(reasons),
+        "texts": list(texts),
     }

@@ -50,6 +50,7 @@ def store(shared: Shared, chunks: Chunks, *, title: str, limit: float) -> Json:
             "signatures": shared.scores.library.about["unit"] if shared.scores else "",
             "external": "",
         },
+        "geneTests": None,
         "differential": _results.differential(shared, chunks),
         "comparisons": _comparisons.store(shared, chunks),
         "components": _results.components(shared, chunks),

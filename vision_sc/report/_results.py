@@ -39,10 +39,10 @@ def graphs(shared: Shared) -> list[Json]:
         for kind in (kind for kind in KINDS if shared.has("autocorr", kind, key)):
             table = get.autocorr(shared.adata, kind, neighbors_key=key)
             if kind == "signatures" and shared.has("modules", key=key):
-                table = table.join(get.modules(shared.adata, neighbors_key=key)["module"])
+                modules = get.modules(shared.adata, neighbors_key=key)
+                table = table.join(modules[["module", "opposite"]])
             if kind == "signatures" and shared.has("audit", key=key):
                 table = table.join(_audit(shared, key)["flags"])
-            table = table.assign(hit=table["fdr"] < 0.05)
             tables[kind] = frame(table[table.index.isin(shared.names(kind))].reset_index())
         found.append({"key": key, "label": graph_label(key), "tables": tables})
     return found
@@ -57,8 +57,6 @@ def differential(shared: Shared, chunks: Chunks) -> list[Json]:
             continue
         table = get.differential(shared.adata, row.key, row.kind, reference="rest")
         table = table[table["name"].isin(names)]
-        fdr = table.get("fdr_random", table["fdr"])
-        table = table.assign(hit=(fdr < 0.05) & ~(table["auroc"] <= 0.5))
         numbers = np.full((len(names), len(groups.labels), len(_MEASURES)), np.nan, np.float32)
         at = names.get_indexer(table["name"]), pd.Index(groups.labels).get_indexer(table["group"])
         numbers[at] = table.reindex(columns=_MEASURES).to_numpy(np.float32)

@@ -17,12 +17,15 @@ type Measure =
   | "n_pairs";
 
 /** One variable's change in one group. Measures are NaN where there was no such test. */
-export type Effect = Record<"name" | "group" | "condition" | "reference" | "reason", string> &
+export type Effect = Record<
+  "name" | "group" | "condition" | "reference" | "method" | "reason",
+  string
+> &
   Record<Measure, number> & { hit: boolean };
 
 /** A function that gives a variable's effects, one for each contrast; or null if there are none. */
 export async function effectsOf(comparison: Comparison, kind: string) {
-  const { chunks, contrasts, measures, reasons, reference } = comparison;
+  const { chunks, contrasts, measures, texts, reference } = comparison;
   const chunk = chunks[kind as TestedKind];
   if (chunk === undefined) return null;
   const numbers = new Float32Array(await chunkBytes(chunk));
@@ -37,7 +40,8 @@ export async function effectsOf(comparison: Comparison, kind: string) {
         reference,
         ...row,
         hit: !!row.hit,
-        reason: reasons[row.reason],
+        method: texts[row.method],
+        reason: texts[row.reason],
       } as Effect;
     });
 }

@@ -44,11 +44,11 @@ export interface Comparison {
   covariates: string[];
   /** Whether the condition is a number, so that effects are per unit of it. */
   slope: boolean;
-  /** Each chunk holds variables × contrasts × measures. The measure `reason` counts in `reasons`. */
+  /** Each chunk holds variables × contrasts × measures. Measures that are text count in `texts`. */
   chunks: Partial<Record<TestedKind, number>>;
   contrasts: { group: string; condition: string }[];
   measures: string[];
-  reasons: string[];
+  texts: string[];
 }
 
 export interface Manifest {
@@ -73,6 +73,8 @@ export interface Manifest {
     graph: string;
     rows: { n_genes: number; c_prime: number; top: string[]; enriched: Frame }[];
   };
+  /** The chunk with the tests of single genes. */
+  geneTests: number | null;
   differential: { groupby: string; kind: TestedKind; chunk: number }[];
   comparisons: Comparison[];
   components: { axes: string[]; chunks: Partial<Record<TestedKind, number>> };

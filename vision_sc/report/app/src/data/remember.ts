@@ -1,5 +1,5 @@
 /** Remember the last `size` answers of `load`, but not its failures. */
-export function remember<Key, Value>(size: number, load: (key: Key) => Promise<Value>) {
+export function remember<Value, Key = void>(size: number, load: (key: Key) => Promise<Value>) {
   const kept = new Map<Key, Promise<Value>>();
   return (key: Key): Promise<Value> => {
     const value = kept.get(key) ?? load(key);

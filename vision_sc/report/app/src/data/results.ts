@@ -3,15 +3,16 @@ import { chunkBytes, chunkJson } from "./chunks";
 import {
   type Cell,
   chunksOf,
+  type Frame,
   type Graph,
   locate,
   manifest,
   rowsOf,
   type TestedKind,
 } from "./manifest";
+import { remember } from "./remember";
+import { byName } from "./search";
 import { byId, grouping, idOf, ofKind, type Variable } from "./variables";
-
-export const SIGNIFICANT = 0.05;
 
 /** The signatures that were not scored. */
 export const unused = rowsOf<{ name: string; reason: string }>(manifest.unused);
@@ -101,6 +102,16 @@ export async function setsHolding(gene: Variable) {
   });
   return (await Promise.all(parts)).flat();
 }
+
+/** Every gene: those that were tested from the strongest pattern on, and then the rest by name. */
+export const geneResults = remember(1, async (): Promise<Result[]> => {
+  const genes = ofKind("genes");
+  const table = manifest.geneTests === null ? {} : await chunkJson<Frame>(manifest.geneTests);
+  const tested = rowsOf<{ place: number }>(table).map((row) => ({ ...genes[row.place], ...row }));
+  const taken = new Set(tested.map(({ index }) => index));
+  const rest = genes.filter(({ index }) => !taken.has(index));
+  return [...tested, ...rest.sort((a, b) => byName.compare(a.name, b.name))];
+});
 
 const MEASURES = ["auroc", "fdr", "fdr_random", "cramers_v", "hit"] as const;
 

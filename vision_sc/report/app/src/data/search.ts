@@ -1,5 +1,7 @@
 /** Find names as people type them: "NF-κB" is in TNFA_SIGNALING_VIA_NFKB, and so is "TNF-alpha". */
 
+export const byName = new Intl.Collator("en", { numeric: true });
+
 const GREEK = { α: "alpha", β: "beta", γ: "gamma", δ: "delta", ε: "epsilon", κ: "kappa" };
 const LETTERS = new RegExp(`[${Object.keys(GREEK).join("")}]`, "g");
 const SPELLED = new RegExp(Object.values(GREEK).join("|"), "g");

@@ -1,6 +1,7 @@
 /** What a table's columns are, how they sort and how they export. */
 import { type ComponentChildren, h } from "preact";
 import type { Cell } from "../data/manifest";
+import { byName } from "../data/search";
 import { Name } from "./controls";
 import { downloadCsv } from "./download";
 import { short } from "./format";
@@ -47,8 +48,6 @@ export function numberColumn<Row>(
 export const exported = <Row>(...keys: (keyof Row & string)[]): Column<Row>[] =>
   keys.map((key) => ({ key, value: (row) => row[key] as Cell }));
 
-const collator = new Intl.Collator("en", { numeric: true });
-
 /** `sort` is `+` or `-` and a column's key. Rows without a value come last either way. */
 export function sorted<Row>(rows: Row[], columns: Column<Row>[], sort: string): Row[] {
   const column = columns.find(({ key }) => key === sort.slice(1));
@@ -57,7 +56,7 @@ export function sorted<Row>(rows: Row[], columns: Column<Row>[], sort: string): 
   const keyed = rows.map((row) => ({ row, key: (column.sortBy ?? column.value)(row) }));
   const blank = ({ key }: (typeof keyed)[0]) => key == null || key === "" || Number.isNaN(key);
   const order = (a: Cell | undefined, b: Cell | undefined) =>
-    typeof a === "string" ? collator.compare(a, String(b)) : Number(a) - Number(b);
+    typeof a === "string" ? byName.compare(a, String(b)) : Number(a) - Number(b);
   const filled = keyed.filter((entry) => !blank(entry)).sort((a, b) => sign * order(a.key, b.key));
   return [...filled, ...keyed.filter(blank)].map(({ row }) => row);
 }

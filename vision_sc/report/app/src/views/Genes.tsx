@@ -1,39 +1,50 @@
 import { useMemo } from "preact/hooks";
+import { manifest } from "../data/manifest";
+import { geneResults, type Result } from "../data/results";
 import { search } from "../data/search";
-import { ofKind, type Variable } from "../data/variables";
+import { ofKind } from "../data/variables";
 import { updatePanel, view } from "../state/view";
-import { type Column, nameColumn, sorted } from "../ui/columns";
-import { Search } from "../ui/controls";
-import { GroupBy, VariableTable } from "./shared";
+import { type Column, exported, nameColumn, numberColumn } from "../ui/columns";
+import { Await, Search } from "../ui/controls";
+import { fixed } from "../ui/format";
+import { useAsync } from "../ui/hooks";
+import { HELP } from "../ui/words";
+import { fdrColumn, GroupBy, VariableTable } from "./shared";
 
-const COLUMNS: Column<Variable>[] = [nameColumn("Gene")];
-if (ofKind("genes").some(({ stored }) => !stored)) {
-  const value = ({ stored }: Variable) => (stored ? "included" : "left out for size");
-  COLUMNS.push({ key: "expression", label: "Expression", width: 130, value });
+const COLUMNS: Column<Result>[] = [nameColumn("Gene")];
+if (manifest.geneTests !== null) {
+  COLUMNS.push(
+    { key: "program", label: "Program", ascending: true, value: ({ program }) => program },
+    numberColumn<Result>("c_prime", "C′", fixed, { width: 48, help: HELP.cPrime }),
+    fdrColumn,
+    ...exported<Result>("hit"),
+  );
 }
-let alphabetical: Variable[] | undefined;
+if (ofKind("genes").some(({ stored }) => !stored)) {
+  const value = ({ stored }: Result) => (stored ? "included" : "left out for size");
+  COLUMNS.push({ key: "expression", label: "Expression", width: 116, value });
+}
 
 export function Genes() {
   const query = view.query.value;
-  const rows = useMemo(() => {
-    alphabetical ??= sorted(ofKind("genes"), COLUMNS, "+name");
-    return search(alphabetical, query);
-  }, [query]);
+  const genes = useAsync(() => geneResults(), []);
+  const rows = useMemo(() => search(genes.value ?? [], query), [genes.value, query]);
   return (
     <>
       <form
         class="toolbar"
-        onSubmit={(event) => {
+        onSubmit={async (event) => {
           event.preventDefault();
-          if (rows.length) updatePanel({ color: rows[0].id });
+          const [first] = search(await geneResults(), view.query.value);
+          if (first) updatePanel({ color: first.id });
         }}
       >
         <Search label="Search genes" />
-      </form>
-      <div class="toolbar">
         <GroupBy />
-      </div>
-      <VariableTable name="Genes" rows={rows} columns={COLUMNS} />
+      </form>
+      <Await state={genes}>
+        {() => <VariableTable name="Genes" rows={rows} columns={COLUMNS} />}
+      </Await>
     </>
   );
 }

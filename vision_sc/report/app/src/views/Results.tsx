@@ -7,12 +7,12 @@ import { KINDS } from "../data/variables";
 import { chooseGraph, results, subject, update, view } from "../state/view";
 import { type Column, exported, nameColumn, numberColumn } from "../ui/columns";
 import { Name, Problem, Search, Select } from "../ui/controls";
-import { fixed, known, plural, probability, short } from "../ui/format";
+import { fixed, known, plural, short } from "../ui/format";
 import { useAsync } from "../ui/hooks";
 import { NotScored } from "../ui/NotScored";
 import { HELP } from "../ui/words";
 import { HeatKey, heatColumns } from "./heat";
-import { GroupBy, Opposite, VariableTable } from "./shared";
+import { fdrColumn, GroupBy, Opposite, VariableTable } from "./shared";
 
 /** A row on screen. The first of a program or module knows how many others it stands for. */
 type Row = Result & { others?: number; nested?: boolean };
@@ -43,12 +43,7 @@ function testColumns(rows: Row[]): Column<Row>[] {
   const columns: Column<Row>[] = [
     ...(has("concordance") ? [concordance, ...exported<Row>("c_prime")] : [pattern]),
     ...exported<Row>(...(["cramers_v", "pval"] as const).filter(has)),
-    numberColumn<Row>("fdr", "FDR", probability, {
-      width: 58,
-      help: HELP.fdr,
-      ascending: true,
-      show: ({ fdr, hit }) => <span class={hit ? "hit" : "miss"}>{probability(fdr)}</span>,
-    }),
+    fdrColumn,
     ...exported<Row>(
       ...(["hit", "zscore", "n_genes", "program", "module", "opposite", "reason"] as const).filter(
         has,
