@@ -79,7 +79,7 @@ class Profiles:
         """Return P(T ≥ `observed`), with the most draws where a verdict can hang on them."""
         found = splitting.tail(self.values, self.bins, members, observed, splitting.ROUGH, seed)
         rough = found.copy()
-        for effort, low, high in (splitting.FINE, 2e-3, 0.3), (splitting.FINEST, 1e-9, 2e-3):
+        for effort, low, high in (splitting.FINE, 2e-3, 0.3), (splitting.FINEST, 1e-8, 2e-3):
             own = (low <= rough) & (rough < high)
             found[own] = splitting.tail(
                 self.values, self.bins, members[own], observed[own], effort, seed + 1

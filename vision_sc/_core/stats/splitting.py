@@ -23,20 +23,24 @@ DIMENSIONS = 48
 #: A set of more than `_SMALL` members is dealt into `_HANDS` hands, and a move swaps a whole hand
 #: for one of a table of random ones, so that its cost does not depend on the size of the set.
 _SMALL, _HANDS = 24, 12
+#: The moves that a copy tries: at least one for each hand.
+_MOVES = 24
 
 
 class Effort(NamedTuple):
     """How closely, and how far out, a tail is estimated."""
 
-    population: int
-    #: The rows of each hand's table: a power of two.
+    #: For a large set, and for a small one. A small set's tail has several modes, as of the markers
+    #: of each cell type, and a thin population loses some of them.
+    population: tuple[int, int]
+    #: The rows of each hand's table.
     rows: int
     #: Past this many halvings, log p is continued as a straight line.
     rounds: int
 
 
-SCREEN, ROUGH = Effort(128, 32, 3), Effort(64, 64, 12)
-FINE, FINEST = Effort(512, 256, 12), Effort(768, 256, 22)
+SCREEN, ROUGH = Effort((128, 128), 32, 3), Effort((64, 64), 64, 12)
+FINE, FINEST = Effort((512, 512), 256, 12), Effort((640, 3072), 256, 22)
 
 
 def tail(
@@ -69,7 +73,7 @@ def tail(
         depth = effort.population, effort.rounds
         return _log_tails(*genes, first, sizes, weights, *own, shuffles, *depth)
 
-    step = max(4, 100_000 // (effort.population * effort.rounds))
+    step = max(4, 100_000 // (effort.population[0] * effort.rounds))
     logs = _parallel.run(some, _parallel.spans(len(observed), step), "Matched null")
     return np.maximum(np.exp(np.concatenate([[], *logs])), np.finfo(np.float64).tiny)
 
@@ -85,7 +89,7 @@ def _log_tails(
     observed: NDArray[np.float64],
     seeds: NDArray[np.uint64],
     shuffles: NDArray[np.uint32],
-    population: int,
+    population: tuple[int, int],
     rounds: int,
 ) -> NDArray[np.float64]:
     out = np.empty(len(observed))
@@ -93,7 +97,7 @@ def _log_tails(
         own = slice(indptr[s], indptr[s + 1])
         members = first[own], sizes[own], weights[own]
         hands, state = _deal(profiles, squares, *members, shuffles, seeds[s])
-        found = _split(*hands, observed[s], population, rounds, state)
+        found = _split(*hands, observed[s], population[int(hands[-1])], rounds, state)
         out[s] = max(
             found, -np.log(sizes[own].astype(np.float64)).sum()
         )  # the set itself is a draw
@@ -118,7 +122,7 @@ def _deal(
     weights: NDArray[np.float32],
     shuffles: NDArray[np.uint32],
     state: np.uint64,
-) -> tuple[tuple[Any, Any, Any, Any], np.uint64]:
+) -> tuple[tuple[Any, Any, Any, Any, bool], np.uint64]:
     """Return the tables of random hands, and the state.
 
     They are Σ w·u and Σ ‖w·u‖² of each row, where each hand's rows begin, and a number that two
@@ -142,7 +146,7 @@ def _deal(
             own[row] += weight * weight * squares[gene]
             for v in range(width):
                 sums[row * width + v] += weight * profiles[gene * width + v]
-    return (sums, own, bounds, identity), state
+    return (sums, own, bounds, identity, small), state
 
 
 @kernel
@@ -159,6 +163,7 @@ def _split(
     own: NDArray[np.float32],
     bounds: NDArray[np.uint64],
     identity: NDArray[np.uint32],
+    small: bool,
     observed: float,
     n: int,
     rounds: int,
@@ -187,6 +192,7 @@ def _split(
 
     target = observed - 1e-5 * (abs(observed) + alone.mean())  # within rounding counts as a tie
     cuts, logs, last = np.zeros(rounds + 1), np.zeros(rounds + 1), 0
+    movers, moves, values = np.empty(n, np.uint64), np.empty(n, np.uint64), np.empty(n, np.float32)
     while True:
         reached = (value >= target).sum()
         if 4 * reached >= n or (last == rounds and reached >= 8):
@@ -197,28 +203,36 @@ def _split(
             break
         last += 1
         cuts[last], logs[last] = cut, logs[last - 1] + np.log(len(above) / n)
-        for number, dropped in enumerate(np.flatnonzero(value <= cut)):
-            i, parent = u64(dropped), u64(above[number % len(above)])
+        dropped = np.flatnonzero(value <= cut)
+        for number in range(len(dropped)):
+            i, parent = u64(dropped[number]), u64(above[number % len(above)])
             for v in range(width):
                 sums[i * width + v] = sums[parent * width + v]
             for hand in range(n_hands):
                 rows[i, hand], held[i, hand] = rows[parent, hand], held[parent, hand]
             alone[i], value[i] = alone[parent], value[parent]
-            for _ in range(max(1, round(24 / n_hands))):
-                for hand in range(n_hands):
-                    state, new = _random(state, bounds[hand + u64(1)] - bounds[hand])
-                    new, old, total = new + bounds[hand], rows[i, hand], np.float32(0)
-                    for v in range(width):
-                        moved = (
-                            sums[i * width + v] + table[new * width + v] - table[old * width + v]
-                        )
-                        total += moved * moved
-                    own_squares = alone[i] + own[new] - own[old]
-                    if total - own_squares > cut and not _holds(held, i, n_hands, identity[new]):
-                        held[i, hand] = identity[new]
-                        rows[i, hand], alone[i], value[i] = new, own_squares, total - own_squares
-                        for v in range(width):
-                            sums[i * width + v] += table[new * width + v] - table[old * width + v]
+        # All copies try a move before any makes it, so that the trials overlap in the processor.
+        for move in range(_MOVES):
+            hand, n_moved = u64(move) % n_hands, u64(0)
+            for copy in dropped:
+                i = u64(copy)
+                state, new = _random(state, bounds[hand + u64(1)] - bounds[hand])
+                new, old, total = new + bounds[hand], rows[i, hand], np.float32(0)
+                for v in range(width):
+                    moved = sums[i * width + v] + table[new * width + v] - table[old * width + v]
+                    total += moved * moved
+                total -= alone[i] + own[new] - own[old]
+                movers[n_moved], moves[n_moved], values[n_moved] = i, new, total
+                n_moved += u64(total > cut)
+            for at in range(n_moved):
+                i, new = movers[at], moves[at]
+                old = rows[i, hand]
+                if small and _holds(held, i, n_hands, identity[new]):
+                    continue
+                rows[i, hand], held[i, hand], value[i] = new, identity[new], values[at]
+                alone[i] += own[new] - own[old]
+                for v in range(width):
+                    sums[i * width + v] += table[new * width + v] - table[old * width + v]
 
     # A quadratic form's tail is exponential, at the rate of the last rounds.
     earlier = max(1, last - 6)
