@@ -3,8 +3,9 @@
     python benchmarks/core.py --cells 50000
     python benchmarks/core.py --cells 500000 --jobs memory disk pooled
 
-The core job is the graph, the scores, and C′ with p-values from 15,000 random signatures. Reading
-the file is not timed, except from disk. Peak memory includes the data.
+The core job is the graph, the scores, and C′ with p-values: from 15,000 random signatures in the
+"paper" job, as in the baseline, and from the default test in the others. Reading the file
+is not timed, except from disk. Peak memory includes the data.
 """
 
 import argparse
@@ -30,6 +31,13 @@ def memory(folder):
     adata, library = workload.read(folder)
     steps = workload.core_job(adata, library)
     return {"core job": sum(steps.values())} | steps, vs.get.autocorr(adata)
+
+
+def paper(folder):
+    adata, library = workload.read(folder)
+    steps = workload.core_job(adata, library, "paper")
+    steps = {"core job": sum(steps.values())} | steps
+    return {f'{name}, test="paper"': value for name, value in steps.items()}, vs.get.autocorr(adata)
 
 
 def disk(folder):
@@ -72,14 +80,16 @@ def extras(folder):
     return times | {"20 numeric obs columns": seconds}, None
 
 
-JOBS = {job.__name__: job for job in (baseline, memory, extras, disk, pooled)}
+JOBS = {job.__name__: job for job in (baseline, paper, memory, extras, disk, pooled)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     workload.add_arguments(parser, 10_000)
-    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=["memory", "baseline", "extras"])
+    parser.add_argument(
+        "--jobs", nargs="+", choices=JOBS, default=["paper", "baseline", "memory", "extras"]
+    )
     args = parser.parse_args()
     print("| Job | Seconds | Ratio to the first | Peak GB | Answers |\n|---|---|---|---|---|")
     unit = first = None

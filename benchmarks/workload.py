@@ -55,19 +55,20 @@ def read(folder, **options):
     return ad.read_h5ad(folder / "cells.h5ad", **options), library
 
 
-def core_job(adata, library):
+def core_job(adata, library, test="matched"):
     """Run the core job, and return the seconds of each step."""
     return {
         "pp.neighbors": seconds(vs.pp.neighbors, adata),
         "tl.score": seconds(vs.tl.score, adata, library),
-        "tl.autocorr": seconds(vs.tl.autocorr, adata, obs=[]),
+        "tl.autocorr": seconds(vs.tl.autocorr, adata, obs=[], test=test),
     }
 
 
 def warm_up():
     """Load the compiled kernels, or compile them."""
     adata, library = simulate(400, n_genes=1000, n_signatures=20)
-    vs.tl.analyze(adata, library, n_null=100)
+    vs.tl.analyze(adata, library)
+    vs.tl.autocorr(adata, test="paper", n_null=100)
     vs.pp.micropool(adata)
 
 

@@ -86,3 +86,12 @@ def test_an_outlier_does_not_merge_two_related_programs():
     values = rng.normal(size=(2000, 1)) + rng.normal(size=(2000, 2))[:, program]
     values = np.column_stack([values + rng.normal(size=(2000, 80)), rng.normal(size=2000)])
     assert modules.cluster(values.astype(np.float32), None)[0].tolist() == [*program, 80]
+
+
+def test_stability_under_the_other_test_and_with_more_neighbours(analysed):
+    vs.tl.stability(analysed, [25, 60], test="paper")
+    table = vs.get.stability(analysed)
+    for k in table.index:
+        vs.pp.neighbors(analysed, n_neighbors=k)
+        vs.tl.autocorr(analysed, obs=[], test="paper", n_null=500)
+        assert table.loc[k, "n_hits"] == vs.get.autocorr(analysed)["hit"].sum()

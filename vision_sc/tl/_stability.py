@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from .._core.graph.fewer import fewer_neighbors
 from .._core.stats.basic import MAX_FDR, fdr
 from .._inputs import _graphs, _results
 from .._store import _editing, _records, _registry
@@ -16,6 +18,7 @@ from .._utils import _arguments
 from .._utils._errors import InputError
 from ..pp._graphs import choose_k
 from . import _prepare
+from ._ranked import Ranked
 from ._signature_tests import SignatureTests, Test
 
 
@@ -33,7 +36,7 @@ def stability(
 
     For each number, :func:`vision_sc.get.stability` gives the rank correlation of C′ with the
     stored C′ among the stored hits (among all signatures if there are fewer than three hits), and
-    the Jaccard index of the two sets of hits. Each number costs about one run of
+    the Jaccard index of the two sets of hits. Each number costs less than one run of
     :func:`~vision_sc.tl.autocorr`. The stored graph and results stay as they are.
 
     Parameters
@@ -70,25 +73,31 @@ def stability(
             n_neighbors = np.clip(graph["k"] * 2 ** np.arange(5) // 8, 1, adata.n_obs - 1)
         given = n_neighbors if isinstance(n_neighbors, Iterable) else [n_neighbors]
         ks = sorted({choose_k(k, adata.n_obs) for k in given})
-        if test is not None:
-            _arguments.choice(test, "test", Test)
-        tests = SignatureTests(
-            adata, test or stored["test"], int(stored["n_null"]), int(stored["seed"])
-        )
+        test, seed = test or stored["test"], int(stored["seed"])
+        _arguments.choice(test, "test", Test)
+        tests = SignatureTests(adata, test, int(stored["n_null"]), seed)
         stored = _results.read(adata, AUTOCORR.of("signatures"), key)  # unless just rescored
-        if test not in (None, stored["test"]):
-            stored = tests.on_graph(_prepare.graph(adata, neighbors_key=key), stored["c_prime"]) | {
-                "test": test
-            }
+        own = _prepare.graph(adata, neighbors_key=key)
+        if test != stored["test"]:
+            stored = tests.on_graph(own, stored["c_prime"])
 
         hits = fdr(stored["pval"]) < max_fdr
         compared = hits if hits.sum() >= 3 else np.isfinite(stored["c_prime"])
+        # The matched test does not use C′, so only the signatures that are compared need it.
+        needed = np.flatnonzero(compared | (test == "paper"))
+        scores = _prepare.scores(adata)[0]
+        ranked = Ranked(lambda which: scores.rows(needed[which]), len(needed))
+        # Slides may each have their own number of neighbours, which a given number replaces.
+        enough = max(ks, default=0) <= graph["k"] and own.strata is None
+        largest = own if enough else _prepare.variant(adata, key, graph, ks[-1])
         rows = []
         for k in ks:
             again = stored
             if k != graph["k"]:
-                variant = _prepare.variant(adata, key, graph, k)
-                again = tests.on_graph(variant, tests.ranked.c_prime(variant))
+                weights = fewer_neighbors(largest.weights, k, np.random.default_rng(seed))
+                variant, c_prime = replace(own, weights=weights), stored["c_prime"].copy()
+                c_prime[needed] = ranked.c_prime(variant)
+                again = tests.on_graph(variant, c_prime)
             found = fdr(again["pval"]) < max_fdr
             pair = pd.DataFrame({"stored": stored["c_prime"], "again": again["c_prime"]})[compared]
             jaccard = (
@@ -96,11 +105,7 @@ def stability(
             )
             rows.append((k, pair.corr("spearman").iloc[0, 1], jaccard, found.sum()))
         table = pd.DataFrame(rows, columns=["n_neighbors", "spearman", "jaccard", "n_hits"])
-        record = {name: column.to_numpy() for name, column in table.items()}
-        _records.write(
-            adata,
-            _registry.STABILITY,
-            record | {"test": stored["test"], "max_fdr": max_fdr, "k": graph["k"]},
-            key,
-        )
+        record: _records.Record = {name: column.to_numpy() for name, column in table.items()}
+        record |= {"test": test, "max_fdr": max_fdr, "k": graph["k"]}
+        _records.write(adata, _registry.STABILITY, record, key)
     return adata if copy else None
