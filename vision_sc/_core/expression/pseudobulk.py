@@ -6,21 +6,27 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
-from ..._utils import _parallel
+from ..._utils import _memory, _parallel
 from ..._utils._jit import kernel, u64
 from .blocks import Blocks, CellBlock
 
-#: About this many cells, evenly spaced, tell what value one count has.
-_PROBED_CELLS = 2000
+#: About this many cells of each group, evenly spaced, tell what value one count has.
+_PROBED_CELLS = 250
 #: Up to this many samples are summed in float64. More share the cells, so their sums are short.
 _FEW_SAMPLES = 256
+#: A sample's part in the mixture with its group that is ranked in its place.
+_RANKED_SHARE = 0.1
+
+RowFunction = Callable[[NDArray[np.float32]], NDArray[np.float32]]
 
 
 @dataclass(frozen=True)
 class Pseudobulks:
-    """Unlogged expression, summed over two halves of each sample's cells."""
+    """The unlogged expression of one group's samples, summed over two halves of their cells."""
 
     #: Samples × 2 × genes.
     sums: NDArray[np.floating]
@@ -29,78 +35,107 @@ class Pseudobulks:
     #: The counts of a typical cell, to which each pseudobulk is scaled before the logarithm.
     depth: float
 
-    @classmethod
-    def of(
-        cls,
-        blocks: Blocks,
-        sample: NDArray[np.intp],
-        *,
-        log_base: float = np.e,
-        cells_per_row: NDArray[np.float64] | None = None,
-    ) -> Pseudobulks:
-        """Sum the cells of each `sample` in one pass. Cells with -1 are in none."""
-        weights = np.ones(len(sample)) if cells_per_row is None else cells_per_row
-        half, n_samples = _halves(sample), int(sample.max()) + 1
-        probed = np.flatnonzero(sample >= 0)
-        probed = probed[:: max(1, len(probed) // _PROBED_CELLS)]
-
-        def unlog(cells: slice, block: CellBlock) -> tuple[slice, CellBlock, list[float]]:
-            values = block.values * np.float32(np.log(log_base))
-            block = block._replace(values=np.expm1(values, out=values))
-            own = probed[(probed >= cells.start) & (probed < cells.stop)]
-            return cells, block, [_depth(block, i - cells.start) / weights[i] for i in own]
-
-        # Sums of a block's own would be as large as all of them, since samples span the blocks.
-        dtype = np.float64 if n_samples <= _FEW_SAMPLES else np.float32
-        sums, depths = np.zeros((2 * n_samples, blocks.n_genes), dtype), []
-        for cells, block, found in blocks.map(unlog, "Pseudobulks"):
-            _add(*block, half[cells], np.argsort(half[cells], kind="stable"), weights[cells], sums)
-            depths += [depth for depth in found if depth > 0]
-        sizes = np.bincount(half[half >= 0], weights[half >= 0], len(sums)).reshape(-1, 2)
-        return cls(sums.reshape(n_samples, 2, -1), sizes, float(np.median(depths or [1])))
-
-    @staticmethod
-    def n_bytes(n_samples: int, n_genes: int) -> int:
-        """Return the memory that the sums take."""
-        return 2 * n_samples * n_genes * (8 if n_samples <= _FEW_SAMPLES else 4)
-
-    def apply(
-        self,
-        function: Callable[[NDArray[np.float32]], NDArray[np.float32]],
-        samples: NDArray[np.intp],
-    ) -> NDArray[np.float32]:
-        """Return `function` of the samples' log expression, corrected by the jackknife.
+    def apply(self, function: RowFunction) -> NDArray[np.float32]:
+        """Return `function` of each sample's log expression, corrected by the jackknife.
 
         Sampling noise biases the logarithm of a mean, and so every score, in proportion to
         1 / (cells × depth). A half has twice the bias of the whole, so their difference is the
         bias to take off. `function` maps rows × genes to rows × anything, each row on its own.
         """
+        return self._jackknife(lambda means: function(np.log1p(means)))
 
-        def corrected(span: slice) -> NDArray[np.float32]:
-            sums, sizes = self.sums[samples[span]], self.sizes[samples[span]]
+    def apply_to_ranks(self, function: RowFunction) -> NDArray[np.float32]:
+        """Do as :meth:`apply` does, for a function of the genes' ranks.
+
+        Few counts leave most genes tied, and that bias follows no such rule. So each sample is
+        diluted with its whole group, which has few ties, and what that changes is scaled back up.
+        """
+        group = self._scaled(self.sums.sum(axis=(0, 1))[None])
+        centre, rest = function(np.log1p(group)), (1 - _RANKED_SHARE) * group
+        diluted = self._jackknife(lambda means: function(np.log1p(rest + _RANKED_SHARE * means)))
+        return np.asarray(centre + (diluted - centre) / _RANKED_SHARE)
+
+    def _jackknife(self, function: RowFunction) -> NDArray[np.float32]:
+        def corrected(samples: slice) -> NDArray[np.float32]:
+            sums, sizes = self.sums[samples], self.sizes[samples]
             shares = (sizes / sizes.sum(axis=1, keepdims=True)).astype(np.float32)
             whole, first, second = (
-                function(self._logged(part)) for part in (sums.sum(axis=1), sums[:, 0], sums[:, 1])
+                function(self._scaled(part)) for part in (sums.sum(axis=1), sums[:, 0], sums[:, 1])
             )
             return np.asarray(2 * whole - shares[:, :1] * first - shares[:, 1:] * second)
 
-        return np.vstack(list(_parallel.run(corrected, _parallel.spans(len(samples), 16))))
+        return np.vstack(list(_parallel.run(corrected, _parallel.spans(len(self.sums), 16))))
 
-    def _logged(self, sums: NDArray[np.floating]) -> NDArray[np.float32]:
+    def _scaled(self, sums: NDArray[np.floating]) -> NDArray[np.float32]:
         totals = sums.sum(axis=1, keepdims=True, dtype=np.float64)
-        scale = (self.depth / np.where(totals > 0, totals, 1)).astype(sums.dtype)
-        return np.asarray(np.log1p(sums * scale, dtype=np.float32))
+        scale = self.depth / np.where(totals > 0, totals, 1)
+        return np.asarray(np.multiply(sums, scale, dtype=np.float32))
 
 
-def _halves(sample: NDArray[np.intp]) -> NDArray[np.int64]:
-    """Deal each sample's cells in turn to the halves 2 · sample and 2 · sample + 1."""
-    order = np.argsort(sample, kind="stable")
-    place = np.empty(len(sample), np.int64)
-    place[order] = np.arange(len(sample)) - np.searchsorted(sample[order], sample[order])
-    return np.where(sample >= 0, 2 * sample + place % 2, -1)
+def pseudobulks(
+    blocks: Blocks,
+    sample: NDArray[np.intp],
+    group: NDArray[np.integer],
+    *,
+    log_base: float = np.e,
+    cells_per_row: NDArray[np.float64] | None = None,
+) -> dict[int, Pseudobulks]:
+    """Sum the cells of each sample in one pass, and return the samples of each group.
+
+    `sample` has an entry for each cell, or -1. `group` has one for each sample, and is sorted.
+    """
+    dtype = np.dtype(np.float64 if len(group) <= _FEW_SAMPLES else np.float32)
+    _memory.require(
+        2 * len(group) * blocks.n_genes * dtype.itemsize,
+        f"The pseudobulks of {len(group):,} samples",
+        "Compare fewer groups at a time.",
+    )
+    weights = np.ones(len(sample)) if cells_per_row is None else cells_per_row
+    half = np.where(sample >= 0, 2 * sample + _places(sample) % 2, -1)
+    of_cell = np.append(group, -1)[sample]
+    strides = np.maximum(np.bincount(of_cell + 1) // _PROBED_CELLS, 1)[of_cell + 1]
+    probed = (_places(of_cell) % strides == 0) & (sample >= 0)
+
+    def unlog(cells: slice, block: CellBlock) -> tuple[slice, CellBlock, list[float]]:
+        values = block.values * np.float32(np.log(log_base))
+        block = block._replace(values=np.expm1(values, out=values))
+        return cells, block, [_depth(block, cell) for cell in np.flatnonzero(probed[cells])]
+
+    # Sums of a block's own would be as large as all of them, since samples span the blocks.
+    sums, depths = np.zeros((2 * len(group), blocks.n_genes), dtype), np.zeros(len(sample))
+    for cells, block, found in blocks.map(unlog, "Pseudobulks"):
+        _add(*block, half[cells], np.argsort(half[cells], kind="stable"), weights[cells], sums)
+        depths[cells][probed[cells]] = found
+    sizes = np.bincount(half + 1, weights, len(sums) + 1)[1:].reshape(-1, 2)
+    typical = pd.Series(depths / weights)[depths > 0].groupby(of_cell[depths > 0]).median()
+    sums, groups = sums.reshape(len(group), 2, -1), {}
+    for code in np.unique(group).tolist():
+        own = slice(*np.searchsorted(group, [code, code + 1]))
+        groups[code] = Pseudobulks(sums[own], sizes[own], float(typical.get(code, 1)))
+    return groups
 
 
-def _depth(block: CellBlock, cell: int) -> float:
+def log_base_of(sample: sparse.csr_matrix, recorded: float | None) -> float:
+    """Return the base of some cells' log(1 + x): what their values show, or else what is recorded.
+
+    A cell's two lowest values stand for one count and two. Under the right base, the second is
+    twice the first. Bioconductor and limma log to base 2, and leave no record of it.
+    """
+    lowest = [np.unique(values)[:2] for values in np.split(sample.data, sample.indptr[1:-1])]
+    pairs = np.array([two for two in lowest if len(two) == 2], np.float64).reshape(-1, 2)
+    for base in (recorded or np.e, np.e, 2.0, 10.0):
+        one, two = np.expm1(pairs * np.log(base)).T
+        if np.isclose(two, 2 * one, rtol=0.005, atol=0).sum() > len(pairs) / 2:
+            return float(base)
+    return float(recorded or np.e)
+
+
+def _places(codes: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Number the cells that share a code from 0, in their order."""
+    return np.asarray(pd.Series(codes).groupby(codes).cumcount(), np.int64)
+
+
+def _depth(block: CellBlock, cell: np.intp) -> float:
     """Return a cell's total in units of its median detected gene, which in droplets is one count.
 
     That undoes the total to which it was normalised. Scaled any higher, single counts would reach

@@ -5,14 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .linear import Estimate, LinearModel
 
 #: A comparison needs this many samples on each side, or pairs.
 MIN_SAMPLES = 3
+#: What :meth:`Cohort.test` gives for each contrast and variable.
+ESTIMATES = "effect", "ci_low", "ci_high", "pval", "effect_std", "se", "df"
+COUNTS = "n_condition", "n_reference", "n_pairs"
 
 
 @dataclass(frozen=True)
@@ -161,3 +166,52 @@ def overall(samples: Samples) -> Design:
         if within.tested.shape[1] == everyone.tested.shape[1] and within.usable:
             return within
     return among(samples.one_per_donor(), paired=False)
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """All the tests in one group of cells."""
+
+    samples: Samples
+    #: The codes of the conditions, the reference first. None for a slope.
+    levels: tuple[int, ...] | None
+
+    @cached_property
+    def contrasts(self) -> list[Design]:
+        if self.levels is None:
+            return [slope(self.samples)]
+        return [contrast(self.samples, level, self.levels[0]) for level in self.levels[1:]]
+
+    def test(self, values: NDArray[np.floating]) -> dict[str, NDArray[np.float64]]:
+        """Return contrasts × variables statistics, from a table with a row for each sample.
+
+        A sample with NaN is left out of that variable's tests.
+        """
+        names = *ESTIMATES, *COUNTS, *["pval_overall"] * (len(self.contrasts) > 1)
+        out = {name: np.full((len(self.contrasts), values.shape[1]), np.nan) for name in names}
+        present = np.isfinite(values)
+        patterns = pd.factorize(np.array([column.tobytes() for column in present.T], object))[0]
+        for pattern in range(patterns.max() + 1):
+            columns = np.flatnonzero(patterns == pattern)
+            known, table = present[:, columns[0]], values[:, columns].astype(np.float64)
+            cohort = self if known.all() else replace(self, samples=self.samples[known])
+            for row, design in enumerate(cohort.contrasts):
+                found: dict[str, Any] = dict(zip(COUNTS, design.counts, strict=True))
+                if design.usable:
+                    fit, standardised = design.fit(table)
+                    found |= fit._asdict() | {"pval": fit.pval, "effect_std": standardised}
+                    found |= {"ci_low": fit.effect - fit.margin, "ci_high": fit.effect + fit.margin}
+                for name, result in found.items():
+                    out[name][row, columns] = result
+            if "pval_overall" in out and (design := overall(cohort.samples)).usable:
+                pvalues = design.model.joint_pvalues(table[design.samples.rows])
+                out["pval_overall"][:, columns] = pvalues
+        return out
+
+    def effects(self, values: NDArray[np.floating]) -> NDArray[np.floating]:
+        """Return the contrasts × variables effects alone, which are 0 where there is no test."""
+        weights = np.zeros((len(self.contrasts), len(values)), values.dtype)
+        for row, design in zip(weights, self.contrasts, strict=True):
+            if design.usable:
+                row[design.samples.rows] = design.model.weights[0]
+        return weights @ values
