@@ -1,7 +1,6 @@
 """The plots of result tables draw what the tables hold."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 
@@ -223,36 +222,6 @@ def test_audit(analysed):
         written = [text.get_text() for text in ax.texts if text.xycoords != ax.transAxes][row::3]
         assert written[:2] == [f"{result.coverage:.0%}", result.top_gene]
         assert written[-1] == (result["flags"] or "–")
-
-
-def test_compare_draws_one_point_per_sample_and_joins_pairs(analysed):
-    ax = vs.pl.compare(analysed, "PROGRAM_0", show=False)
-    means = vs.get.sample_means(analysed, "PROGRAM_0")
-    tests = vs.get.compare(analysed).query("name == 'PROGRAM_0'").set_index("group")
-    lines, points, _ = ax.collections
-    x, y = np.asarray(points.get_offsets()).T
-    np.testing.assert_allclose(y, means["score"])
-    assert [columns(ax)[round(place)] for place in x] == list(means["group"])
-    assert list(np.where(x < np.round(x), "ctrl", "stim")) == list(means["condition"])
-    segments = np.array(lines.get_segments())
-    rise = pd.Series(segments[:, 1, 1] - segments[:, 0, 1]).groupby(segments[:, 0, 0].round())
-    paired = tests.loc[columns(ax)].query("n_pairs > 0")
-    assert list(rise.size()) == list(paired["n_pairs"])
-    np.testing.assert_allclose(rise.mean(), paired["effect"], rtol=1e-4)
-    bold = [text.get_fontweight() == "bold" for text in ax.texts[:-1]]
-    assert bold == list(tests.loc[columns(ax), "fdr"] < 0.05)
-
-
-def test_compare_with_unpaired_samples_in_three_conditions(analysed, illegible):
-    analysed.obs["arm"] = np.array(["a", "b", "c"])[analysed.obs["donor"].cat.codes % 3]
-    vs.tl.compare(analysed, "arm", sample="donor", reference="b")
-    ax = vs.pl.compare(analysed, show=False)
-    assert columns(ax) == ["b", "a", "c"]
-    assert ax.collections[0].get_segments() == []
-    assert len(ax.collections[1].get_offsets()) == 8
-    assert [text.get_position()[0] for text in ax.texts[:2]] == list(ax.get_xticks()[1:])
-    assert ax.texts[1].get_text() == "n/a"
-    assert illegible(ax.figure) == []
 
 
 def test_contrast(analysed, library, illegible):

@@ -19,6 +19,7 @@ CLUSTERS = "vision_leiden"
 CLADES = "vision_clade"
 POOL = "vision_pool"
 POOL_SIZE = "vision_pool_size"
+POOL_UNMIXED = "vision_pool_unmixed"
 
 
 def column_name(name: str) -> str:

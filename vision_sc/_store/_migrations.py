@@ -66,6 +66,9 @@ def _record(adata: AnnData, section: str, old: dict[str, Any]) -> dict[str, Any]
         fields = "effect", "ci_low", "ci_high", "pval", "n_condition", "n_reference", "n_pairs"
         values = *old.pop("statistics").transpose(1, 0, 2), *old.pop("counts").T
         old |= dict(zip(fields, values, strict=True))
+        old |= {"baseline": old.pop("reference"), "method": "mean of cells", "group_obstacles": ""}
+        old["key"] = _arrays.strings([old["key"][0], old["baseline"]])
+        old["covariates"] = _arrays.strings([])
     elif section.startswith(("autocorr_", "differential_")):
         old["test"] = "paper"
     return old | _fingerprints.as_fields(inputs)

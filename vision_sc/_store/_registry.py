@@ -34,6 +34,8 @@ class Section:
     #: The kinds of variable that each have records of their own, and the one that is meant.
     kinds: tuple[str, ...] = ()
     kind: str = ""
+    #: The kind, if any, that is stored under the name alone.
+    main_kind: str = ""
 
     def of(self, kind: str) -> Section:
         """Return the part that holds one kind of variable."""
@@ -48,7 +50,7 @@ class Section:
     @property
     def stored_as(self) -> str:
         """The key in ``uns["vision"]``, which also names the command's CSV file."""
-        return f"{self.name}_{self.kind}" if self.kind else self.name
+        return self.name if self.kind in ("", self.main_kind) else f"{self.name}_{self.kind}"
 
 
 _MATRIX = ("layer", "use_raw", "transform", "depth")
@@ -125,11 +127,11 @@ DIFFERENTIAL = Section(
 )
 COMPARE = Section(
     "compare",
-    ("condition",),
-    columns=("effect", "ci_low", "ci_high", "pval"),
-    parameters=("sample", "within", "min_cells"),
-    arguments=("sample", "within", "reference"),
-    sources=(SIGNATURES,),
+    ("condition", "reference"),
+    parameters=("method", "sample", "within", "covariates", "min_cells"),
+    arguments=("sample", "within", "covariates"),
+    kinds=tuple(KINDS),
+    main_kind="signatures",
 )
 COMPONENTS = Section("components", kinds=tuple(KINDS))
 IMPORTANCE = Section("importance", sources=(SIGNATURES,))

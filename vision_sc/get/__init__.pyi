@@ -1,3 +1,5 @@
+from ._comparisons import compare as compare
+from ._comparisons import sample_means as sample_means
 from ._expression import expression as expression
 from ._graphs import audit as audit
 from ._graphs import autocorr as autocorr
@@ -6,9 +8,7 @@ from ._graphs import components as components
 from ._graphs import modules as modules
 from ._graphs import null as null
 from ._graphs import stability as stability
-from ._groups import compare as compare
 from ._groups import differential as differential
-from ._groups import sample_means as sample_means
 from ._library import genes as genes
 from ._library import importance as importance
 from ._library import scores as scores

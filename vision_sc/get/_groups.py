@@ -1,4 +1,4 @@
-"""The tables of the tests between groups of cells and between conditions."""
+"""The tables of the tests between groups of cells."""
 
 from __future__ import annotations
 
@@ -9,10 +9,9 @@ import pandas as pd
 from anndata import AnnData
 
 from .._core.stats.basic import MAX_FDR, fdr
-from .._core.stats.replicates import MIN_SAMPLES
 from .._inputs import _obs, _results, _scores
 from .._store import _records
-from .._store._registry import COMPARE, DIFFERENTIAL, Kind
+from .._store._registry import DIFFERENTIAL, Kind
 from .._utils import _arguments, _call_cache
 
 
@@ -87,59 +86,3 @@ def differential(
     found = pd.DataFrame(table | {"reference": against or "rest"})
     found.attrs["test"] = str(record["test"])
     return found
-
-
-@_call_cache.remembering()
-def compare(adata: AnnData, condition: str | None = None) -> pd.DataFrame:
-    """Return the results of :func:`vision_sc.tl.compare`, which has an example.
-
-    Parameters
-    ----------
-    condition
-        The obs column that was compared. By default, the last one.
-
-    Returns
-    -------
-    One row per ``group``, ``condition`` and ``name``, by p-value: the ``effect`` (mean score in
-    the condition less that in the ``reference``), its 95% interval from ``ci_low`` to
-    ``ci_high``, ``pval``, ``fdr`` (within the group and condition), the samples used
-    (``n_condition``, ``n_reference`` and ``n_pairs``), and the ``reason`` for any NaN.
-    """
-    record = _results.read(adata, COMPARE, condition)
-    names = _scores.library(adata).scored.to_numpy()
-    order = np.argsort(record["pval"], axis=-1, kind="stable")
-    found = {name: np.take_along_axis(record[name], order, -1) for name in COMPARE.columns}
-    missing = np.isnan(found["pval"]).astype(int) + np.isnan(found["effect"])
-    too_few = f"fewer than {MIN_SAMPLES} samples with {record['min_cells']} cells on one side"
-    reasons = np.array(["", "the samples do not vary", too_few], dtype=object)
-    table = {
-        "group": np.repeat(record["groups"], len(names)),
-        "name": names[order].ravel(),
-        **{name: values.ravel() for name, values in found.items()},
-        "fdr": fdr(found["pval"]).ravel(),
-        **{n: np.repeat(record[n], len(names)) for n in ("n_condition", "n_reference", "n_pairs")},
-        "condition": np.repeat(record["conditions"], len(names)),
-        "reference": record["reference"],
-        "reason": reasons[missing.ravel()],
-    }
-    return pd.DataFrame(table)
-
-
-@_call_cache.remembering()
-def sample_means(adata: AnnData, name: str, condition: str | None = None) -> pd.DataFrame:
-    """Return the mean scores of one signature that :func:`vision_sc.tl.compare` tested.
-
-    Returns
-    -------
-    One row per ``group``, ``condition`` and ``sample``, with ``n_cells`` and the mean ``score``.
-    ``attrs`` names the obs columns behind the three, and the ``reference``.
-    """
-    record = _results.read(adata, COMPARE, condition)
-    table = pd.DataFrame(
-        {part: record[f"unit_{part}s"] for part in ("group", "condition", "sample")}
-    )
-    table["n_cells"] = record["unit_sizes"]
-    table["score"] = record["unit_means"][:, _scores.library(adata).columns(name)[0]]
-    table.attrs = {"condition": record["key"][0], "group": record["within"]}
-    table.attrs |= {"sample": record["sample"], "reference": record["reference"]}
-    return table

@@ -38,7 +38,7 @@ def results(adata: AnnData) -> pd.DataFrame:
     """
     rows = []
     for section, record, reason in _results.listing(adata):
-        key, reference = [*record["key"], record.get("reference", "")][:2]
+        key, reference = [*record["key"], ""][:2]
         what = section.name, section.kind or "signatures", key, reference
         rows.append((*what, not reason, reason, tuple(_fingerprints.obs_columns(record))))
     columns = ["analysis", "kind", "key", "reference", "current", "reason", "obs_columns"]
@@ -95,7 +95,7 @@ def frame(section: Section, record: Record, names: Iterable[object] | None = Non
 def _table(adata: AnnData, section: Section, record: Record) -> pd.DataFrame:
     arguments = dict(zip(section.key, record["key"], strict=False))
     arguments |= {"kind": section.kind} if section.kind else {}
-    if arguments.get("reference") == "":
+    if section.name == "differential" and not arguments["reference"]:
         arguments["reference"] = "rest"
     table = getattr(import_module(__package__), section.name)(adata, **arguments)
     if isinstance(table, pd.Series):

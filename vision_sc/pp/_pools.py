@@ -15,7 +15,7 @@ from .. import get
 from .._core.expression import pools as core
 from .._core.graph import clusters
 from .._core.stats.basic import group_means
-from .._inputs import _map, _matrix, _obs, _proteins
+from .._inputs import _map, _matrix, _obs, _pools, _proteins
 from .._store import _editing, _keys, _records, _registry
 from .._types import _variables
 from .._utils import _arguments, _arrays, _names
@@ -74,7 +74,8 @@ def micropool(
     -------
     X is the log of the mean normalised expression. Numeric obsm entries and obs columns are
     averaged. A categorical column gives its majority label, and ``<column>_<label>`` the label's
-    share. ``obs["vision_pool_size"]`` counts the cells.
+    share. ``obs["vision_pool_size"]`` counts the cells, and ``obs["vision_pool_unmixed"]`` tells
+    :func:`vision_sc.tl.compare` in which columns no pool is mixed.
 
     Examples
     --------
@@ -182,18 +183,26 @@ def _average(
     as_labels: Mapping[str, _variables.Categorical],
 ) -> AnnData:
     pool, index = labels.codes.astype(np.int32), pd.Index(labels.categories)
-    base = adata.uns.get("log1p", {}).get("base") if expression.transform == "none" else None
+    base = _pools.log_base(expression) or np.e
     pooled = AnnData(
-        core.expression(expression.matrix, pool, base or np.e),
+        core.expression(expression.matrix, pool, base),
         obs=pd.DataFrame(index=index),
         var=expression.var.copy(),
-        uns={"log1p": {"base": base} if base else {}},
+        uns={"log1p": {} if base == np.e else {"base": base}},
     )
     shares: dict[str, NDArray[np.float32]] = {}
+    unmixed, first = [], np.unique(pool, return_index=True)[1]
     for variable in ({v.name: v for v in _obs.select(adata, None)} | {**as_labels}).values():
         if isinstance(variable, _variables.Numeric):
-            pooled.obs[variable.name] = group_means(variable.values[:, None], pool)[:, 0]
+            values = variable.values
+            if np.array_equal(values, values[first][pool], equal_nan=True):
+                unmixed.append(variable.name)
+                pooled.obs[variable.name] = values[first]  # a mean could differ by its rounding
+            else:
+                pooled.obs[variable.name] = group_means(values[:, None], pool)[:, 0]
         elif isinstance(variable, _variables.Categorical):
+            if np.array_equal(variable.codes, variable.codes[first][pool]):
+                unmixed.append(variable.name)
             pooled.obs[variable.name], more = _majority(variable, pool)
             shares |= more
             colours = adata.uns.get(f"{variable.name}_colors", ())
@@ -201,10 +210,13 @@ def _average(
                 pooled.uns[f"{variable.name}_colors"] = colours
         elif variable.reason == _variables.CONSTANT:
             pooled.obs[variable.name] = _obs.series(adata, variable.name).dropna().iloc[0]
+            unmixed.append(variable.name)
     shares = {name: values for name, values in shares.items() if name not in pooled.obs}
-    _editing.set_obs(
-        pooled, "pooling", {_keys.POOL_SIZE: np.bincount(pool).astype(np.int32)} | shares
-    )
+    about = {
+        _keys.POOL_SIZE: np.bincount(pool).astype(np.int32),
+        _keys.POOL_UNMIXED: pd.Categorical([_pools.unmixed_entry(unmixed)] * len(index)),
+    }
+    _editing.set_obs(pooled, "pooling", about | shares)
 
     for key in set(adata.obsm) - {_keys.SCORES}:
         values = _arrays.in_memory(adata.obsm[key])

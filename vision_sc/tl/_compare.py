@@ -1,18 +1,28 @@
 """Compare conditions with samples as the replicates."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from anndata import AnnData
+from numpy.typing import NDArray
 
-from .._core.stats.basic import group_means
-from .._core.stats.replicates import t_test
-from .._inputs import _obs
-from .._store import _editing, _records, _registry
+from .._core.expression.blocks import from_dense
+from .._core.expression.pseudobulk import Pseudobulks, pseudobulks
+from .._core.scoring.scorer import Scorer
+from .._core.scoring.sets import GeneSets
+from .._core.stats.bins import Bins
+from .._core.stats.designs import COUNTS
+from .._core.stats.saddlepoint import damped, matched_sums
+from .._inputs import _gene_names, _pools, _results, _scores, _study
+from .._inputs._matrix import Expression
+from .._inputs._study import Study
+from .._store import _editing, _records
 from .._store._fingerprints import Input
-from .._types import _variables
-from .._utils import _arrays
-from .._utils._errors import InputError
+from .._store._records import Record
+from .._store._registry import COMPARE
+from .._types._variables import Numeric, Variable
+from .._utils import _arrays, _memory
+from .._utils._errors import InputError, some, warn
 from .._utils._settings import logger
 from . import _prepare
 
@@ -24,30 +34,46 @@ def compare(
     sample: str,
     within: str | None = None,
     reference: str | None = None,
+    covariates: str | Iterable[str] | None = None,
     min_cells: int = 3,
+    obs: str | Iterable[str] | None = None,
+    proteins: str | AnnData | None = None,
     n_jobs: int | None = None,
     copy: bool = False,
 ) -> AnnData | None:
-    """Test each signature between conditions, with samples as the replicates.
+    """Test signatures, programs, proteins and numbers between conditions, by sample.
 
-    Scores are averaged over the cells of each sample, condition and group. If at least half of
-    the samples, and at least three, are in both conditions, those get a paired t-test; otherwise
-    all get Welch's test. With fewer than three samples on a side the result is NaN, with a
-    reason. Read the results with :func:`vision_sc.get.compare`. They replace any earlier
-    comparison of this `condition`.
+    The cells of each donor, condition and group make one sample. Signatures and programs are
+    scored on its pseudobulk, which does not follow depth or the number of cells as a mean of
+    scores does. Values that have no genes are averaged. A linear model that allows unequal
+    variances is fitted to the samples, paired if at least half of the donors, and at least three,
+    are in both conditions. With fewer than three samples on a side the result is NaN, with a
+    reason. Signatures are also tested against random sets of equally abundant genes.
+
+    Read the results with :func:`vision_sc.get.compare`. They replace any earlier comparison of
+    this `condition` with this `reference`.
 
     Parameters
     ----------
     condition
-        The obs column to compare. Each of its other labels is tested against `reference`.
+        The obs column to compare. Each of its other labels is tested against `reference`, and
+        three labels or more also get an overall test. Numbers with more than two values, such as
+        ages, get a slope, unless the column is categorical or a `reference` is given.
     sample
         The obs column of independent replicates, such as the donor.
     within
         An obs column, such as the cell type, in each of whose groups the test is made.
     reference
         The baseline label. By default, the first category.
+    covariates
+        Obs columns to adjust for: numbers such as the age, or labels such as the batch. Make
+        numbered batches categorical. It is an error if they are confounded with the condition.
     min_cells
-        A sample counts in a group and condition only with this many cells there.
+        A sample counts only with this many cells.
+    obs
+        The numeric obs columns to compare. By default, all that are not part of the design.
+    proteins
+        As in :func:`~vision_sc.tl.autocorr`.
     n_jobs, copy
         Threads to use (default: every core); whether to return a copy instead.
 
@@ -57,58 +83,155 @@ def compare(
     >>> vs.tl.score(adata, signatures)
     >>> vs.tl.compare(adata, "condition", sample="donor", reference="ctrl")
     >>> row = vs.get.compare(adata).set_index("name").loc["PROGRAM_0"]
-    >>> bool(row.effect > 0 and row.fdr < 0.01), int(row.n_pairs)
+    >>> bool(row.effect > 0 and row.hit), int(row.n_pairs)
     (True, 8)
     """
     with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
-        names = [condition, sample] + ([] if within is None else [within])
-        if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
-            raise InputError(
-                "condition, sample and within must be different obs columns, one each."
-            )
-        conditions = _obs.grouping(adata, condition, "condition")
-        samples = _obs.labels(adata, sample, "sample")
-        groups = _variables.Categorical(
-            "", np.zeros(adata.n_obs, np.int32), _arrays.strings(["all"])
+        study = _study.read(
+            adata,
+            condition,
+            sample=sample,
+            within=within,
+            reference=reference,
+            covariates=covariates,
+            min_cells=min_cells,
         )
-        if within is not None:
-            groups = _obs.labels(adata, within, "within")
-        baseline = 0 if reference is None else conditions.code(reference)
-        scores = _prepare.scores(adata)[0]
+        variables = _prepare.variables(adata, obs, proteins)
+        variables["obs"] = _compared_columns(variables["obs"], study, named=obs is not None)
+        results = {kind: _variable_tests(study, some) for kind, some in variables.items()}
+        if _scores.exist(adata) or not any(results.values()):
+            results["signatures"] = _signature_tests(adata, study)
 
-        codes = np.column_stack([groups.codes, conditions.codes, samples.codes])
-        units, unit, sizes = np.unique(codes, axis=0, return_inverse=True, return_counts=True)
-        kept = (units >= 0).all(axis=1) & (sizes >= min_cells)
-        if not kept.any():
-            raise InputError(f"No sample has min_cells={min_cells} cells. Check sample={sample!r}.")
-        unit = np.where(kept, np.cumsum(kept) - 1, -1)[unit.ravel()]
-        units, means = units[kept], group_means(scores.values, unit)
-
-        def side(group: int, level: int) -> tuple[np.ndarray, np.ndarray]:
-            rows = (units[:, 0] == group) & (units[:, 1] == level)
-            return means[rows], units[rows, 2]
-
-        levels = [level for level in range(len(conditions.labels)) if level != baseline]
-        tests = np.array([(g, level) for g in range(len(groups.labels)) for level in levels])
-        found = [t_test(*side(g, level), *side(g, baseline)) for g, level in tests]
-        record = {
-            "reference": conditions.labels[baseline],
-            "groups": groups.labels[tests[:, 0]],
-            "conditions": conditions.labels[tests[:, 1]],
-            **{
-                field: np.array([getattr(one, field) for one in found])
-                for field in found[0]._fields
-            },
-            "unit_groups": groups.labels[units[:, 0]],
-            "unit_conditions": conditions.labels[units[:, 1]],
-            "unit_samples": samples.labels[units[:, 2]],
-            "unit_sizes": sizes[kept],
-            "unit_means": means.astype(np.float32),
-            "sample": sample,
-            "within": within or "",
-            "min_cells": min_cells,
-        }
-        used = [conditions, samples] + ([] if within is None else [groups])
-        _records.write(adata, _registry.COMPARE, record, condition, map(Input.column, used))
-        logger.info(f"Compared {condition!r} against {record['reference']!r}, by {sample!r}.")
+        tested, baseline = study.sides
+        key = condition, "" if study.reference is None else baseline
+        shared = _described(study) | {"min_cells": min_cells}
+        for part in COMPARE.parts:
+            # A changed column may no longer have their reference, so no rerun would replace them.
+            for earlier in _records.records(adata, part):
+                same = tuple(earlier["key"])
+                if same == key or (same[0] == condition and _records.changed(adata, part, earlier)):
+                    _records.drop(adata, part, same)
+            if record := results.get(part.kind):
+                _records.write(adata, part, shared | record, key, map(Input.column, study.columns))
+        adjusted = ", ".join(
+            f"{c.name} ({'a number' if isinstance(c, Numeric) else 'labels'})"
+            for c in study.covariates
+        )
+        logger.info(
+            f"Compared {some(tested)} against {baseline!r}, by {sample!r}"
+            + (f", adjusted for {adjusted}." if adjusted else ".")
+        )
     return adata if copy else None
+
+
+def _compared_columns(columns: Sequence[Variable], study: Study, *, named: bool) -> list[Variable]:
+    design = {column.name for column in study.columns}
+    usable: list[Variable] = [c for c in columns if isinstance(c, Numeric) and c.name not in design]
+    if named and (refused := {c.name for c in columns} - {c.name for c in usable}):
+        raise InputError(
+            f"obs={some(sorted(refused))} cannot be compared. Give columns of numbers that vary, "
+            "and that are not part of the design."
+        )
+    return usable
+
+
+def _variable_tests(study: Study, variables: Sequence[Variable]) -> Record:
+    numbers = [variable for variable in variables if isinstance(variable, Numeric)]
+    if not numbers:
+        return {}
+    means = np.hstack([study.means(number.values[:, None]) for number in numbers])
+    return _tests(study, means, "mean of cells") | _results.rows_named(numbers)
+
+
+def _signature_tests(adata: AnnData, study: Study) -> Record:
+    scores, expression = _prepare.scores(adata)
+    library = scores.library
+    if (base := _pools.log_base(expression)) is None:
+        warn(
+            f"{expression.name} holds no logged expression to make pseudobulks from, so the cells' "
+            "scores are averaged, which follows depth. Score counts or log-normalised values."
+        )
+        return _tests(study, np.hstack(list(map(study.means, scores.parts()))), "mean of cells")
+    bulks = _pseudobulks(expression, study, base)
+    record = _tests(study, _scores_of(bulks, library.scorer, library.sets), "pseudobulk")
+    usable = ~_gene_names.excluded(expression, library.exclude)
+    return record | {
+        "pval_random": _against_random_sets(study, bulks, library.sets, usable, record)
+    }
+
+
+def _pseudobulks(expression: Expression, study: Study, base: float) -> dict[int, Pseudobulks]:
+    return pseudobulks(
+        expression.blocks,
+        study.sample,
+        study.codes[:, 0],
+        log_base=base,
+        cells_per_row=study.pool_sizes,
+    )
+
+
+def _scores_of(
+    bulks: dict[int, Pseudobulks], scorer: Scorer, sets: GeneSets
+) -> NDArray[np.float32]:
+    """Return samples × sets scores."""
+    score = scorer.for_sets(sets)
+    apply = Pseudobulks.apply_to_ranks if scorer.method.ranks else Pseudobulks.apply
+    return np.vstack([apply(one, lambda logs: score(from_dense(logs))) for one in bulks.values()])
+
+
+def _against_random_sets(
+    study: Study,
+    bulks: dict[int, Pseudobulks],
+    sets: GeneSets,
+    usable: NDArray[np.bool_],
+    tests: Record,
+) -> NDArray[np.float64]:
+    """Test whether the members' own effects add up to more than those of equally abundant genes."""
+    weights, n_contrasts = sets.matrix(len(usable)), len(study.sides[0])
+    pvalues = np.full(tests["pval"].shape, np.nan)
+    for group, one in bulks.items():
+        logs, rows = (
+            one.apply(lambda logs: logs),
+            slice(*(n_contrasts * np.array([group, group + 1]))),
+        )
+        expressed = usable & logs.any(axis=0)
+        if not expressed.any():
+            continue
+        effects = damped(study.cohorts[group][1].effects(logs), expressed)
+        matched = matched_sums(effects, weights, Bins.of(logs.mean(axis=0), expressed))
+        pvalues[rows] = np.nan_to_num(matched.towards(tests["effect"][rows]), nan=1)
+    # Co-expressed genes are not independent draws, so the test on the samples must hold as well.
+    return np.asarray(np.maximum(pvalues, tests["pval"]))
+
+
+def _tests(study: Study, values: NDArray[np.floating], method: str) -> Record:
+    """Fit samples × variables `values`. The statistics have a row for each group and condition."""
+    n_tests = len(study.cohorts) * len(study.sides[0])
+    _memory.require(
+        200 * n_tests * values.shape[1],
+        f"Comparing {values.shape[1]:,} variables in {n_tests:,} groups and conditions",
+        "Use fewer of any.",
+    )
+    found = [cohort.test(values[rows]) for rows, cohort in study.cohorts]
+    record: Record = {name: np.vstack([one[name] for one in found]) for name in found[0]}
+    record |= {name: record[name].astype(np.int32) for name in COUNTS}
+    return record | {"unit_means": values, "method": method}
+
+
+def _described(study: Study) -> Record:
+    """Return the fields that name the tests and the samples."""
+    (tested, baseline), (group, condition, donor) = study.sides, study.codes.T
+    conditions = study.conditions.labels[condition]
+    return {
+        "baseline": baseline,
+        "groups": np.repeat(study.groups.labels, len(tested)),
+        "conditions": np.tile(_arrays.strings(tested), len(study.groups.labels)),
+        "group_obstacles": _arrays.strings(study.obstacles()),
+        "unit_groups": study.groups.labels[group],
+        "unit_conditions": conditions.astype(float) if study.reference is None else conditions,
+        "unit_samples": study.donors.labels[donor],
+        "unit_sizes": study.n_cells,
+        "sample": study.donors.name,
+        "within": study.groups.name,
+        "covariates": _arrays.strings(column.name for column in study.covariates),
+    }

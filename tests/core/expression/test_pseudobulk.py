@@ -76,7 +76,7 @@ def test_each_group_is_as_it_would_be_alone(counts):
     both = pseudobulks(blocks_of(logged), 3 * (cell % 2) + cell % 3, np.repeat([0, 2], 3))
     assert both[2].depth == pytest.approx(0.3 * both[0].depth, rel=0.1)
     alone = one_group(blocks_of(logged[1::2]), cell[1::2] % 3)
-    np.testing.assert_allclose(profiles(both[2]), profiles(alone), atol=1e-6)
+    np.testing.assert_allclose(profiles(both[2]), profiles(alone), atol=1e-5)
 
 
 @pytest.mark.parametrize("base", [np.e, 2, 10])

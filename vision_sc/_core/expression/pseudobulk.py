@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,10 @@ from scipy import sparse
 
 from ..._utils import _memory, _parallel
 from ..._utils._jit import kernel, u64
-from .blocks import Blocks, CellBlock
+from .blocks import Blocks, CellBlock, from_dense
 
 #: About this many cells of each group, evenly spaced, tell what value one count has.
 _PROBED_CELLS = 250
-#: Up to this many samples are summed in float64. More share the cells, so their sums are short.
-_FEW_SAMPLES = 256
 #: A sample's part in the mixture with its group that is ranked in its place.
 _RANKED_SHARE = 0.1
 
@@ -29,7 +28,7 @@ class Pseudobulks:
     """The unlogged expression of one group's samples, summed over two halves of their cells."""
 
     #: Samples × 2 × genes.
-    sums: NDArray[np.floating]
+    sums: NDArray[np.float32]
     #: Samples × 2: the cells in each half.
     sizes: NDArray[np.float64]
     #: The counts of a typical cell, to which each pseudobulk is scaled before the logarithm.
@@ -84,9 +83,9 @@ def pseudobulks(
 
     `sample` has an entry for each cell, or -1. `group` has one for each sample, and is sorted.
     """
-    dtype = np.dtype(np.float64 if len(group) <= _FEW_SAMPLES else np.float32)
+    n_genes = blocks.n_genes
     _memory.require(
-        2 * len(group) * blocks.n_genes * dtype.itemsize,
+        8 * len(group) * n_genes,
         f"The pseudobulks of {len(group):,} samples",
         "Compare fewer groups at a time.",
     )
@@ -96,22 +95,29 @@ def pseudobulks(
     strides = np.maximum(np.bincount(of_cell + 1) // _PROBED_CELLS, 1)[of_cell + 1]
     probed = (_places(of_cell) % strides == 0) & (sample >= 0)
 
-    def unlog(cells: slice, block: CellBlock) -> tuple[slice, CellBlock, list[float]]:
+    def unlog(cells: slice, block: CellBlock) -> tuple[CellBlock, Any, Any, list[float]]:
+        """Return rows of unlogged expression, their halves and weights, and the probed depths."""
         values = block.values * np.float32(np.log(log_base))
         block = block._replace(values=np.expm1(values, out=values))
-        return cells, block, [_depth(block, cell) for cell in np.flatnonzero(probed[cells])]
+        found = [_depth(block, cell) for cell in np.flatnonzero(probed[cells])]
+        halves, row = np.unique(half[cells], return_inverse=True)
+        if len(halves) * n_genes > len(values) / 2:  # sums would be no smaller than cells
+            return block, half[cells], weights[cells], found
+        partial = np.zeros((len(halves), n_genes))
+        _add(*block, row, weights[cells], partial)
+        return from_dense(partial), halves, np.ones(len(halves)), found
 
-    # Sums of a block's own would be as large as all of them, since samples span the blocks.
-    sums, depths = np.zeros((2 * len(group), blocks.n_genes), dtype), np.zeros(len(sample))
-    for cells, block, found in blocks.map(unlog, "Pseudobulks"):
-        _add(*block, half[cells], np.argsort(half[cells], kind="stable"), weights[cells], sums)
+    sums, depths = np.zeros((2 * len(group), n_genes), np.float32), np.zeros(len(sample))
+    parts = zip(blocks.spans, blocks.map(unlog, "Pseudobulks"), strict=True)
+    for cells, (rows, halves, their_weights, found) in parts:
+        _add(*rows, halves, their_weights, sums)
         depths[cells][probed[cells]] = found
     sizes = np.bincount(half + 1, weights, len(sums) + 1)[1:].reshape(-1, 2)
     typical = pd.Series(depths / weights)[depths > 0].groupby(of_cell[depths > 0]).median()
-    sums, groups = sums.reshape(len(group), 2, -1), {}
+    by_sample, groups = sums.reshape(len(group), 2, -1), {}
     for code in np.unique(group).tolist():
         own = slice(*np.searchsorted(group, [code, code + 1]))
-        groups[code] = Pseudobulks(sums[own], sizes[own], float(typical.get(code, 1)))
+        groups[code] = Pseudobulks(by_sample[own], sizes[own], float(typical.get(code, 1)))
     return groups
 
 
@@ -152,12 +158,11 @@ def _add(
     genes: NDArray[np.int32],
     values: NDArray[np.float32],
     row: NDArray[np.int64],
-    order: NDArray[np.intp],
     weights: NDArray[np.float64],
     sums: NDArray[np.floating],
 ) -> None:
-    """Add each cell to its `row`, in an `order` that keeps that row in the cache."""
-    for cell in order:
+    """Add each cell to its `row`, in an order that keeps that row in the cache."""
+    for cell in np.argsort(row, kind="mergesort"):
         if row[cell] >= 0:
             total, weight = sums[row[cell]], np.float32(weights[cell])
             for e in range(u64(indptr[cell]), u64(indptr[cell + 1])):

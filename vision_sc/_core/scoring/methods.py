@@ -47,6 +47,8 @@ class Method:
     standardises_genes: bool = False
     #: Whether the sizes of the weights count, or only their signs.
     weighted: bool = True
+    #: Whether the transform ranks each cell's genes.
+    ranks: bool = False
     #: The default rank beyond which genes count for nothing, given the number of genes.
     max_rank: Callable[[int], int] | None = None
     #: The default share of the cells in which a member must be detected.
@@ -139,6 +141,7 @@ _ALL = (
         _aucell_worth,
         _aucell_divisor,
         weighted=False,
+        ranks=True,
         max_rank=_top_twentieth,
         min_detected=0,
     ),
@@ -149,6 +152,7 @@ _ALL = (
         _ucell_divisor,
         _not_below_zero,
         weighted=False,
+        ranks=True,
         max_rank=_ucell_max_rank,
         min_detected=0,
     ),
@@ -165,6 +169,6 @@ _ALL = (
         _total_weight,
         standardises_genes=True,
     ),
-    Method("rank_norm_columns", "mean rank", _lowest_rank, _total_weight),
+    Method("rank_norm_columns", "mean rank", _lowest_rank, _total_weight, ranks=True),
 )
 METHODS: dict[str, Method] = {method.name: method for method in _ALL}

@@ -214,4 +214,4 @@ class Cohort:
         for row, design in zip(weights, self.contrasts, strict=True):
             if design.usable:
                 row[design.samples.rows] = design.model.weights[0]
-        return weights @ values
+        return np.asarray(weights @ values)
