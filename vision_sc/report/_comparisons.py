@@ -14,17 +14,13 @@ _CONTRAST, _TEXTS = ["group", "condition"], ["method", "reason"]
 
 def tables(shared: Shared) -> list[dict[str, pd.DataFrame]]:
     """Return each comparison whose obs columns are all shared, as a table for each kind."""
-    found = []
+    found: dict[tuple[str, str], dict[str, pd.DataFrame]] = {}
     for row in shared.results.query("analysis == 'compare'").itertuples():
         if set(row.obs_columns) <= set(shared.obs):
-            table = get.compare(shared.adata, row.key)
-            table["hit"], table["method"] = table["fdr"] < 0.05, "mean of cells"
-            table.attrs = dict(
-                zip(["condition", "sample", "within"], [*row.obs_columns, None], strict=False)
-            )
-            table.attrs |= {"reference": row.reference, "covariates": [], "slope": False}
-            found.append({"signatures": table})
-    return found
+            table = get.compare(shared.adata, row.key, row.kind, reference=row.reference)
+            if table["name"].isin(shared.names(row.kind)).any():
+                found.setdefault((row.key, row.reference), {})[row.kind] = table
+    return list(found.values())
 
 
 def store(shared: Shared, chunks: Chunks) -> list[Json]:
