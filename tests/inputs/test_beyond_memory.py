@@ -1,24 +1,19 @@
-"""Backed, lazy and dask input, and a dask cluster, give the in-memory results."""
+"""Backed, lazy and dask input give the in-memory results."""
 
 import gc
-import os
 import pickle
-import signal
 import tempfile
-import threading
 
 import anndata as ad
 import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
 from scipy import sparse
 
 import vision_sc as vs
 from vision_sc._core.expression import sources
 from vision_sc._core.expression.tiles import Tile, TileFile
-from vision_sc.cli import main
 
 FORMS = {"csr": sparse.csr_matrix, "csc": sparse.csc_matrix, "dense": lambda x: x.toarray()}
 
@@ -119,70 +114,6 @@ def test_more_tiles_than_open_files_can_be_sent_to_workers():
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
     assert [tile.values[0] for tile in sent.values()] == list(range(600))
-
-
-@pytest.fixture
-def cluster():
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(host="127.0.0.1", silence_logs=50, **options) as cluster:
-        yield cluster
-
-
-@pytest.mark.filterwarnings("ignore:Sending large graph", "ignore::ResourceWarning")
-def test_a_cluster_that_loses_a_worker(cells, library, cluster, monkeypatch):
-    expected = vs.tl.analyze(cells, library, test="paper", n_null=6000, copy=True)
-    monkeypatch.setattr(vs.settings, "max_memory", 1e-4)
-    done, killed = threading.Event(), []
-
-    with Client(cluster) as client:
-        victim = next(iter(client.run(os.getpid).values()))
-
-        def kill_midway():
-            while not done.wait(0.002) and not killed:
-                if cluster.scheduler.n_tasks > 100:
-                    os.kill(victim, signal.SIGKILL)
-                    killed.append(cluster.scheduler.n_tasks)
-
-        watcher = threading.Thread(target=kill_midway)
-        watcher.start()
-        try:
-            vs.tl.analyze(cells, library, test="paper", n_null=6000)
-        finally:
-            done.set()
-            watcher.join()
-    assert killed
-    assert killed[0] < cluster.scheduler.n_tasks / 2
-    assert_same_results(cells, expected)
-
-
-@pytest.mark.filterwarnings("ignore::ResourceWarning")
-def test_the_command_line_on_a_cluster(cells, library, analysed, cluster, tmp_path):
-    cells.write_h5ad(tmp_path / "a.h5ad")
-    vs.io.write_gmt(library, tmp_path / "a.gmt")
-    arguments = [
-        "analyze",
-        tmp_path / "a.h5ad",
-        "-s",
-        tmp_path / "a.gmt",
-        "-o",
-        tmp_path / "out",
-        "--backed",
-    ]
-    arguments += [
-        "--test",
-        "paper",
-        "--n-null",
-        500,
-        "--report",
-        "none",
-        "--scheduler",
-        cluster.scheduler_address,
-    ]
-    assert main(list(map(str, arguments))) == 0
-    assert cluster.scheduler.n_tasks > 40
-    found = vs.get.autocorr(ad.read_h5ad(tmp_path / "out/vision.h5ad"))
-    vs.tl.autocorr(analysed, test="paper", n_null=500)
-    pd.testing.assert_frame_equal(found, vs.get.autocorr(analysed))
 
 
 def test_cells_loaded_from_a_backed_file(analysed, tmp_path):

@@ -110,3 +110,17 @@ def test_a_targeted_panel_is_ordinary_input(tissue):
     genome_wide = SETS["gradient"] + [f"absent{i}" for i in range(200)]
     vs.tl.analyze(tissue, {"wide": genome_wide}, use_rep="spatial")
     assert vs.get.autocorr(tissue).loc["wide", "fdr"] < 0.05
+
+
+@pytest.mark.parametrize("test", ["matched", "paper"])
+def test_opposite_patterns_keep_their_c_prime_and_a_difference_of_slides_is_none(tissue, test):
+    tissue.obs["stain"] = (tissue.obs["section"] == "B") + np.random.default_rng(0).random(900)
+    alone = [tissue[tissue.obs["section"] == name].copy() for name in "AB"]
+    for adata in (tissue, *alone):
+        vs.tl.score(adata, SETS)
+        vs.tl.autocorr(adata, use_rep="spatial", test=test, n_null=200)
+    table, each = vs.get.autocorr(tissue), [vs.get.autocorr(a).c_prime["gradient"] for a in alone]
+    assert table.c_prime["gradient"] == pytest.approx(np.average(each, weights=[1, 2]), abs=0.005)
+    assert table.hit.to_dict() == {"gradient": True, "batch": False}
+    assert abs(table.c_prime["batch"]) < 0.03
+    assert not vs.get.autocorr(tissue, "obs").hit.any()

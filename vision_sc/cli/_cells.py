@@ -23,15 +23,20 @@ _FILTERED = "*filtered_feature_bc_matrix"
 _PROTEINS = "protein"
 
 
-def read(path: Path, *, backed: bool) -> AnnData:
-    """Return the cells of an h5ad file, a zarr store, or Cell Ranger's h5 file or folder."""
+def read(path: Path, *, backed: bool, lazy: bool = False) -> AnnData:
+    """Return the cells of an h5ad file, a zarr store, or Cell Ranger's h5 file or folder.
+
+    With `lazy` the matrix is a dask array, whose chunks a cluster's workers read.
+    """
     if not path.exists():
         raise MissingFileError(f"{path} does not exist. Check the path.")
     try:
         if matrix := _cell_ranger_matrix(path):
             return _from_cell_ranger(matrix)
+        if lazy or (backed and path.is_dir()):
+            return anndata.experimental.read_lazy(path.resolve())
         if path.is_dir():
-            return anndata.experimental.read_lazy(path) if backed else anndata.read_zarr(path)
+            return anndata.read_zarr(path)
         return anndata.read_h5ad(path, backed="r" if backed else None)
     except InputError:
         raise

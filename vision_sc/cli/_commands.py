@@ -41,7 +41,7 @@ def analyze(args: argparse.Namespace) -> None:
     signatures = io.read_signatures(
         args.signatures, name=args.name, gene=args.gene, weight=args.weight, top=args.top
     )
-    adata = _cells.read(args.cells, backed=args.backed)
+    adata = _cells.read(args.cells, backed=args.backed, lazy=args.scheduler is not None)
     if args.proteins and args.proteins not in adata.obsm and Path(args.proteins).suffix:
         options["proteins"] = _cells.read(Path(args.proteins), backed=False)
     columns = [_obs.labels(adata, name, "column") for name in comparing[:3] if name]
@@ -61,6 +61,7 @@ def analyze(args: argparse.Namespace) -> None:
         if args.condition:
             groups = {"sample": args.sample, "within": args.compare_in, "reference": args.reference}
             tl.compare(adata, args.condition, **groups, min_cells=3 if pooled is None else 1)
+    with _parallel.threads(args.n_jobs):  # one process writes the files
         _finish(adata, args, extra)
 
 

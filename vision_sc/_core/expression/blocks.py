@@ -58,6 +58,10 @@ class Blocks:
     #: Stands in for :meth:`map` where the blocks lie on other machines.
     elsewhere: Callable[[Any, str], Iterator[Any]] | None = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the sizes alone, so that no function takes the matrix along to the workers."""
+        return Blocks, (None, self.spans, self.n_genes)
+
     @property
     def n_cells(self) -> int:
         return int(self.spans[-1].stop)

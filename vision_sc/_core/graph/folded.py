@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,6 @@ class FoldedGraph:
     #: Where each cell lies in the new order.
     position: NDArray[np.uint32]
     bands: list[Band]
-    #: The same with 16-bit weights.
-    rounded: list[Band]
     #: The rest describes the cells that take part: their number, Σ_j (w_ij + w_ji) of each in the
     #: new order, and Σ (w_ij + w_ji)² over their pairs.
     n: int
@@ -51,8 +50,12 @@ class FoldedGraph:
             return Band(span.start, cell, bounds, partners, sums, np.ones(len(cell), np.float32))
 
         bands = list(_parallel.run(fold, _parallel.spans(n, _BAND), "Folding the graph"))
-        rounded = list(_parallel.run(geary.rounded, bands))
-        return cls(position, bands, rounded, n, np.empty(0, np.float32), 0).among(np.ones(n, bool))
+        return cls(position, bands, n, np.empty(0, np.float32), 0).among(np.ones(n, bool))
+
+    @cached_property
+    def rounded(self) -> list[Band]:
+        """The bands with 16-bit weights, which only the paper's random signatures need."""
+        return list(_parallel.run(geary.rounded, self.bands))
 
     def among(self, cells: NDArray[np.bool_]) -> FoldedGraph:
         """Return the graph in which only `cells` take part. The others' ranks must then be 0."""

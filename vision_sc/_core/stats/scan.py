@@ -56,6 +56,8 @@ def scan(
     for row, number in zip(codes, against_rest, strict=True):
         row[position[cells]] = groupings[number].codes[cells] + bounds[number]
 
+    if graph is not None and role == "random signatures":
+        _ = graph.rounded  # made once, before the threads or workers ask for it
     step = _Step(source, cells, position[cells], graph, groupings, bounds, codes, role)
     label = "Ranking" if role == "observed" else role.capitalize()
     parts = _parallel.run(
