@@ -9,6 +9,8 @@ import pytest
 
 import vision_sc as vs
 
+pytestmark = pytest.mark.filterwarnings("ignore:::decoupler")  # its own use of pandas
+
 
 def peer(name):
     with warnings.catch_warnings(action="ignore"):
