@@ -101,9 +101,9 @@ def _dense(
 
 
 def _signatures(shared: Shared, chunks: Chunks, limit: float) -> Json:
-    def rows(span: slice) -> Any:
-        assert shared.scores is not None
-        return shared.scores.rows(shared.scores.library.columns(shared.signatures[span]))
+    if shared.scores is None:
+        return {"names": [], "first": 0, "bounds": [0]}
+    rows = shared.scores.source(shared.scores.library.columns(shared.signatures))
 
     # Ranks are evenly spread, so compressing them would cost time and gain little.
     return _dense(chunks, shared.adata.n_obs, shared.signatures, rows, _SCORE_TOLERANCE, raw, limit)

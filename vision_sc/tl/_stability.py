@@ -86,7 +86,7 @@ def stability(
         # The matched test does not use C′, so only the signatures that are compared need it.
         needed = np.flatnonzero(compared | (test == "paper"))
         scores = _prepare.scores(adata)[0]
-        ranked = Ranked(lambda which: scores.rows(needed[which]), len(needed))
+        ranked = Ranked(scores.source(needed), len(needed))
         # Slides may each have their own number of neighbours, which a given number replaces.
         enough = max(ks, default=0) <= graph["k"] and own.strata is None
         largest = own if enough else _prepare.variant(adata, key, graph, ks[-1])
