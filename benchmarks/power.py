@@ -123,23 +123,17 @@ def power(study):
 
 def decoys(study):
     order, library = study.by_detection(), {}
-    fifth = max(len(order) // 5, min(len(order), 2 * SIZES[-1]))
-    pools = {
-        "any": order,
-        "rare": order[:fifth],
-        "abundant": order[-fifth:],
-        "signed": order[-fifth:],
-    }
-    for kind, pool in pools.items():
-        for size in (size for size in SIZES if size < len(pool)):
+    for size in (size for size in SIZES if size < len(order)):
+        ends = max(len(order) // 20, 2 * size)
+        pools = {"any": order, "rare": order[:ends], "abundant": order[-ends:]}
+        for kind, pool in (pools | {"signed": pools["abundant"]}).items():
             for i in range(study.args.decoys // 6):
                 members = study.rng.choice(pool, size, replace=False)
                 halves = np.split(members, [size // 2 if kind == "signed" else size])
-                library[f"{kind}|{size:4} genes|{i}"] = study.signature(*halves)
+                library[f"{kind}, {size:4} genes|{i}"] = study.signature(*halves)
     for test, table in study.tables(library):
-        for part in 0, 1:
-            for kind, own in table["pval"].groupby(table.index.str.split("|").str[part]):
-                yield {"test": test, "decoys": kind} | rates(own)
+        for kind, own in table["pval"].groupby(lambda name: name.split("|")[0]):
+            yield {"test": test, "decoys": kind} | rates(own)
 
 
 def unrelated(study):

@@ -15,6 +15,9 @@ from ..._utils._jit import kernel
 
 #: A bin holds this many genes, or fewer where that would leave under `_FEWEST_BINS` bins.
 _LARGEST, _SMALLEST, _FEWEST_BINS = 100, 25, 20
+#: A random set of up to this many genes takes none twice. A larger one may, which widens its null a
+#: little: among hundreds of genes, even a slight mismatch within the bins would add up to a hit.
+SMALL = 24
 #: Random sets are drawn about this many genes at a time.
 _DRAWN = 500_000
 
@@ -69,27 +72,13 @@ class Bins:
         codes = self.codes[members.indices]
         for some in _parallel.spans(n, 1 + _DRAWN // len(codes)):
             uniform = rng.random((some.stop - some.start, len(codes)))
-            genes, indptr = (
-                _draw(self.bounds, codes, uniform),
-                len(codes) * np.arange(len(uniform) + 1),
-            )
+            if len(codes) <= SMALL:
+                genes = _draw(self.bounds, codes, uniform)
+            else:
+                genes = self.bounds[codes] + (uniform * self.sizes[codes]).astype(np.int64)
+            indptr = len(codes) * np.arange(len(uniform) + 1)
             parts = np.tile(members.data, len(uniform)), genes.ravel(), indptr
             yield sparse.csr_matrix(parts, (len(uniform), len(self.genes)))
-
-    def depleted(self, members: sparse.csr_matrix) -> sparse.csr_matrix:
-        """Scale the weights of `members` by the finite population correction.
-
-        Independent draws with weights so scaled have the variance of draws that take no gene twice.
-        """
-        owner = np.repeat(np.arange(members.shape[0]), np.diff(members.indptr))
-        bins = self.codes[members.indices]
-        run = np.cumsum(np.diff(owner * len(self) + bins, prepend=-1) != 0) - 1
-        share = np.bincount(run, members.data) ** 2 / np.bincount(run, members.data**2)
-        sizes = self.sizes[bins]
-        factors = np.sqrt(np.maximum(sizes - share[run], 0) / np.maximum(sizes - 1, 1))
-        return sparse.csr_matrix(
-            (members.data * factors, members.indices, members.indptr), members.shape
-        )
 
     def means(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
         """Average by bin an array with a row for each of `genes`."""

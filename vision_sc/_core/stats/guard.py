@@ -65,7 +65,7 @@ def guard(
     values = mantel.Centred.of_values(similarities.n, *powers[:, :4].transpose(1, 2, 0))
     n, unit = basis.sizes.sum(), 1 / (basis.sizes @ basis.values**2)
     left = powers[:, 0].sum(axis=0) - projections**2 @ unit
-    own = bins.depleted(members).power(2) @ (n - profiles**2 @ unit)
+    own = members.power(2) @ (n - profiles**2 @ unit)
     return Guarded(
         *mantel.test(observed, similarities, values), (left - own) / max(n - len(unit), 1)
     )

@@ -46,8 +46,8 @@ class Profiles:
 
     def pairs(self, members: sparse.csr_matrix) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return T = Σ_{g≠h} w_g w_h u_g·u_h of each set, and T if all its members agreed."""
-        own = members.power(2) @ self.lengths**2
-        most = (abs(members) @ self.lengths) ** 2 - own
+        own = _each(members, np.square) @ self.lengths**2
+        most = (_each(members, np.abs) @ self.lengths) ** 2 - own
         return ((members @ self.values) ** 2).sum(axis=1) - own, most * (most > 1e-9 * own)
 
     def concordance(self, members: sparse.csr_matrix) -> NDArray[np.float64]:
@@ -61,17 +61,13 @@ class Profiles:
         parts = np.split(self.values.astype(np.float64), self.bins.bounds[1:-1])
         return np.array([(own.T @ own).ravel() / max(len(own), 1) for own in parts])
 
-    def moments(
-        self, members: sparse.csr_matrix
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
-        """Return the null's mean and variance of T, and the sets × bins sums of squared weights."""
-        squares = self.bins.depleted(members).power(2)
-        overlap = self.covariances @ self.covariances.T
+    def variance(self, members: sparse.csr_matrix) -> NDArray[np.float64]:
+        """Return the null's variance of T, whose mean is 0. It is 0 for a set without a pair."""
+        squares, overlap = members.power(2), self.covariances @ self.covariances.T
         by_bin = (squares @ self.bins.indicator).toarray()
         whole = ((by_bin @ overlap) * by_bin).sum(axis=1)
         variance = 2 * (whole - squares.power(2) @ overlap.diagonal()[self.bins.codes])
-        mean = (squares - members.power(2)) @ self.bins.means(self.lengths**2)[self.bins.codes]
-        return mean, variance * (variance > 1e-9 * whole), by_bin
+        return np.asarray(variance * (variance > 1e-9 * whole))
 
     def tail(
         self, members: sparse.csr_matrix, observed: NDArray[np.float64], seed: int
@@ -105,9 +101,9 @@ def matched_test(
     profiles, members = Profiles(bins, values), bins.members(weights)
 
     sizes = np.diff(members.indptr)
-    observed, (mean, variance, by_bin) = profiles.pairs(members)[0], profiles.moments(members)
+    observed, variance = profiles.pairs(members)[0], profiles.variance(members)
     out.concordance[:] = profiles.concordance(members)
-    out.zscore[:] = (observed - mean) / np.sqrt(np.where(variance > 0, variance, np.nan))
+    out.zscore[:] = observed / np.sqrt(np.where(variance > 0, variance, np.nan))
     out.pvalues[sizes > 0] = 1
     paired = variance > 0
     out.pvalues[paired] = splitting.tail(
@@ -127,15 +123,22 @@ def matched_test(
     shared = np.maximum(guarded.unexplained, 0)
     shared *= (abs(own) @ damping / np.ravel(abs(own).sum(axis=1))) ** 2
     added = 2 * shared**2 * (noise**2).sum()
-    added += 4 * shared * (by_bin[rows] @ (profiles.covariances @ noise.ravel()))
+    added += 4 * shared * (own.power(2) @ (profiles.covariances @ noise.ravel())[bins.codes])
     open_ = paired[rows] & (out.pvalues[rows] < _HOPELESS)
     rows, excess = rows[open_], shared[open_] * noise.trace()
     kept = np.sqrt(variance[rows] / (variance[rows] + added[open_]))
-    discounted = mean[rows] + (observed[rows] - mean[rows] - excess) * kept
+    discounted = (observed[rows] - excess) * kept
     out.pvalues[rows] = np.maximum(
         out.pvalues[rows], profiles.tail(members[rows], discounted, seed)
     )
     return out, profiles
+
+
+def _each(members: sparse.csr_matrix, function: np.ufunc) -> sparse.csr_matrix:
+    """Apply a function to each weight. SciPy would first add up a gene that was drawn twice."""
+    return sparse.csr_matrix(
+        (function(members.data), members.indices, members.indptr), members.shape
+    )
 
 
 def _whitening(profiles: NDArray[np.float32], bins: Bins) -> NDArray[np.float32]:

@@ -1,9 +1,9 @@
 """The matched null of T = ‖Σ w·u‖² − Σ ‖w·u‖², far into its tail.
 
-The null swaps each member for a random gene of its abundance bin, and takes no gene twice. Its tail
-is reached by multilevel splitting, as in fgsea: of a population of random sets the lower half is
-dropped, the upper half is copied, and the copies swap genes while staying above the cut. Each round
-halves the probability, so the cost grows with log(1 / p).
+The null swaps each member for a random gene of its abundance bin. Its tail is reached by multilevel
+splitting, as in fgsea: of a population of random sets the lower half is dropped, the upper half is
+copied, and the copies swap genes while staying above the cut. Each round halves the probability,
+so the cost grows with log(1 / p).
 """
 
 from __future__ import annotations
@@ -16,15 +16,15 @@ from scipy import sparse
 
 from ..._utils import _parallel
 from ..._utils._jit import kernel, u64
-from .bins import Bins
+from .bins import SMALL, Bins
 
 #: The length of a gene's profile. It is fixed so that the loops over it unroll.
 DIMENSIONS = 48
-#: A set of more than `_SMALL` members is dealt into `_HANDS` hands, and a move swaps a whole hand
+#: A set of more than `SMALL` members is dealt into `_HANDS` hands, and a move swaps a whole hand
 #: for one of a table of random ones, so that its cost does not depend on the size of the set.
-_SMALL, _HANDS = 24, 12
+_HANDS = 12
 #: The moves that a copy tries: at least one for each hand.
-_MOVES = 24
+_MOVES = SMALL
 
 
 class Effort(NamedTuple):
@@ -62,11 +62,7 @@ def tail(
     seeds = np.asarray(seeds, np.uint64)
     first, sizes = (x[bins.codes[members.indices]] for x in (bins.bounds, bins.sizes))
     genes = profiles.ravel(), np.einsum("ij,ij->i", profiles, profiles)
-    large = np.repeat(np.diff(members.indptr) > _SMALL, np.diff(members.indptr))
-    drawn = bins.depleted(members)
-    drawn.data[~large] = members.data[~large]
-    observed = observed + (members.power(2) - drawn.power(2)) @ genes[1]
-    weights, indptr = drawn.data.astype(np.float32), members.indptr.astype(np.int64)
+    weights, indptr = members.data.astype(np.float32), members.indptr.astype(np.int64)
 
     def some(sets: slice) -> NDArray[np.float64]:
         own = indptr[sets.start : sets.stop + 1], observed[sets], seeds[sets]
@@ -129,7 +125,7 @@ def _deal(
     rows share if they cannot be drawn together. In a small set a hand is one gene, and its table is
     that gene's bin. Other tables are Latin hypercubes: the genes of a bin turn up equally often.
     """
-    width, small = u64(DIMENSIONS), len(weights) <= _SMALL
+    width, small = u64(DIMENSIONS), len(weights) <= SMALL
     lengths = sizes if small else np.full(_HANDS, shuffles.shape[1])
     bounds = np.append(0, np.cumsum(lengths)).astype(np.uint64)
     sums, own = np.zeros(bounds[-1] * width, np.float32), np.zeros(bounds[-1], np.float32)
