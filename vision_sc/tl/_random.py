@@ -32,7 +32,9 @@ class RandomSignatures:
             _genes.usable_genes(expression, library.min_detected, library.exclude)
         )
         universe = universe[np.argsort(expression.survey.cells_per_gene[universe], kind="stable")]
-        self.design = NullDesign.around(library.sets, n_null)
+        self.design = NullDesign.around(
+            library.sets, n_null, symmetric=library.scorer.method.symmetric
+        )
         sets = self.design.draw(universe, np.random.default_rng(seed))
         source = window_scorer(library.scorer, expression).for_sets(sets)
         self._ranked = _ranked.Ranked(

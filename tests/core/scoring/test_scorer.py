@@ -14,6 +14,7 @@ from vision_sc._core.scoring.scorer import Scorer
 from vision_sc._core.scoring.sets import GeneSets
 from vision_sc._core.scoring.sums import WeightedSums
 from vision_sc._core.scoring.windows import WindowScorer
+from vision_sc._core.stats.null import NullDesign
 from vision_sc._utils import _parallel
 
 quick = settings(max_examples=12)
@@ -112,3 +113,17 @@ def test_survey():
     assert (found.genes_per_cell == (e != 0).sum(axis=1)).all()
     np.testing.assert_allclose(found.mean, e.mean(axis=0), rtol=1e-5)
     np.testing.assert_allclose(found.variance, e.var(axis=0, ddof=1), rtol=1e-4)
+
+
+@quick
+@given(st.integers(1, 40), st.integers(0, 99))
+def test_the_papers_random_sets_take_the_weights_of_the_real_ones(n_sets, seed):
+    _, sets = random_case(seed, "vision", n_sets)
+    design = NullDesign.around(sets, 200)
+    drawn = design.draw(np.arange(500, 600), np.random.default_rng(0)).matrix(600)
+    assert drawn.indices.min() >= 500
+    for row, node in zip(sets.matrix(200), design.nodes[:, 0], strict=True):
+        if row.nnz > 1:
+            draws = drawn[node :: len(design.shapes)]
+            assert any(np.array_equal(row.data, one.data) for one in draws)
+            assert all(len(set(one.indices)) == one.nnz for one in draws)

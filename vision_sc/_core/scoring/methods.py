@@ -49,6 +49,8 @@ class Method:
     weighted: bool = True
     #: Whether the transform ranks each cell's genes.
     ranks: bool = False
+    #: Whether swapping up and down only changes the sign of a score.
+    symmetric: bool = True
     #: The default rank beyond which genes count for nothing, given the number of genes.
     max_rank: Callable[[int], int] | None = None
     #: The default share of the cells in which a member must be detected.
@@ -153,6 +155,7 @@ _ALL = (
         _not_below_zero,
         weighted=False,
         ranks=True,
+        symmetric=False,
         max_rank=_ucell_max_rank,
         min_detected=0,
     ),

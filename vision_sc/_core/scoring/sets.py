@@ -113,17 +113,6 @@ class GeneSets:
         up, down = self.half_sums(weights)
         return Totals(up, down, self.half_sums(weights**2).sum(axis=0), missing)
 
-    def effective_halves(self) -> NDArray[np.int64]:
-        """Return sets × 2: the numbers of up and down genes of an unweighted set that acts alike.
-
-        Its size is (Σ|w|)² / Σw², split as Σ|w| is. That keeps Σw / √Σw², by which a score follows
-        the cell's depth.
-        """
-        up, down, squares, _ = self.totals()
-        size = np.rint((up + down) ** 2 / squares)
-        n_up = np.rint(size * up / (up + down))
-        return np.column_stack([n_up, size - n_up]).astype(np.int64)
-
     def keeping(self, kept: NDArray[np.bool_]) -> GeneSets:
         """Return the sets with only some members, given in the order of `entries`."""
         halves = np.repeat(np.arange(2 * len(self)), np.diff(self.bounds).ravel())

@@ -2,6 +2,9 @@
 
 Random signatures are drawn at a few *nodes*, each a number of up and of down genes. A real
 signature's null is the weighted mean of the quantiles of the nodes around it.
+
+Those two numbers do not describe a signature with weights. Such signatures form classes of like
+size and weights, and each class is a node whose draws are its signatures with other genes.
 """
 
 from __future__ import annotations
@@ -25,6 +28,8 @@ _LEAST_SHARE = 0.25
 _SIZE_STEP = 0.26
 #: Above this share of the draws, a node with few draws borrows the shape of its neighbours' tails.
 _TAIL = 0.05
+#: Up to this many weighted signatures are each a class of their own.
+_OWN_CLASSES = 20
 
 
 @dataclass(frozen=True)
@@ -38,19 +43,37 @@ class NullDesign:
     weights: NDArray[np.float64]
     n_draws: int
     n_null: int
+    #: The signatures of each class. The classes are the last nodes.
+    classes: tuple[GeneSets, ...] = ()
 
     @classmethod
-    def around(cls, sets: GeneSets, n_null: int) -> NullDesign:
-        """Take the signatures' own shapes as nodes if they are few, or else a grid."""
-        own = np.sort(sets.effective_halves())[:, ::-1]
-        sizes, nets = own.sum(axis=1), own[:, 0] - own[:, 1]
-        n_own = len(np.unique(own, axis=0))
-        corners, weights = _grid_corners(sizes, nets)
-        if n_own <= max(_GROUPS, len(np.unique(corners.reshape(-1, 2), axis=0))):
-            corners, weights = np.repeat(own[:, None], 4, axis=1), np.full_like(weights, 0.25)
-        shapes, nodes = np.unique(corners.reshape(-1, 2), axis=0, return_inverse=True)
-        share = max(min(_GROUPS, n_own) / len(shapes), _LEAST_SHARE)
-        return cls(shapes, nodes.reshape(-1, 4), weights, math.ceil(share * n_null), n_null)
+    def around(cls, sets: GeneSets, n_null: int, *, symmetric: bool = True) -> NullDesign:
+        """Take the signatures' own shapes as nodes if they are few, or else a grid.
+
+        Unless the score is `symmetric` in up and down, signed signatures form classes too.
+        """
+        own = np.sort(np.diff(sets.bounds))[:, ::-1]
+        up, down, squares, _ = sets.totals()
+        plain = ((up + down) ** 2 >= (1 - 1e-6) * sets.sizes * squares) & (symmetric | (down == 0))
+        nodes, weights = np.empty((len(sets), 4), np.int64), np.full((len(sets), 4), 0.25)
+        shapes, n_own = own[:0], len(np.unique(own[plain], axis=0))
+        if n_own:
+            corners, between = _grid_corners(own[plain].sum(axis=1), np.abs(sets.nets[plain]))
+            if n_own <= max(_GROUPS, len(np.unique(corners.reshape(-1, 2), axis=0))):
+                corners = np.repeat(own[plain, None], 4, axis=1)
+            else:
+                weights[plain] = between
+            shapes, found = np.unique(corners.reshape(-1, 2), axis=0, return_inverse=True)
+            nodes[plain] = found.reshape(-1, 4)
+        others = np.flatnonzero(~plain)
+        labels = _classes(sets[others])
+        nodes[others] = len(shapes) + labels[:, None]
+        classes = [others[labels == label] for label in np.unique(labels)]
+        shapes = np.vstack([shapes, *(own[one[sets.sizes[one].argmax()]] for one in classes)])
+        n_draws = math.ceil(
+            max(min(_GROUPS, n_own + len(others)) / len(shapes), _LEAST_SHARE) * n_null
+        )
+        return cls(shapes, nodes, weights, n_draws, n_null, tuple(sets[one] for one in classes))
 
     def draw(self, universe: NDArray[np.integer], rng: np.random.Generator) -> GeneSets:
         """Draw the random signatures: one for each node, then the next for each, and so on.
@@ -68,7 +91,25 @@ class NullDesign:
         _replace_repeats(lists, rng.permutation(n))
         begin = length * np.arange(self.n_draws)[:, None] + rng.integers(length - sizes + 1)
         bounds = begin, begin + self.shapes[:, 0], begin + sizes
-        return GeneSets(universe[lists.ravel()].astype(np.int32), *map(np.ravel, bounds))
+        drawn = GeneSets(universe[lists.ravel()].astype(np.int32), *map(np.ravel, bounds))
+        return self._weighted(drawn, rng) if self.classes else drawn
+
+    def _weighted(self, drawn: GeneSets, rng: np.random.Generator) -> GeneSets:
+        """Give each draw of a class the halves and weights of one of its signatures, in turn."""
+        genes, weights = [drawn.genes], [drawn.magnitudes]
+        bounds, missing = drawn.bounds, np.zeros((len(drawn), 2), np.int64)
+        for node, real in enumerate(self.classes, len(self.shapes) - len(self.classes)):
+            rounds = slice(node, None, len(self.shapes))
+            models = real[np.resize(rng.permutation(len(real)), self.n_draws)]
+            begin, sizes = drawn.begin[rounds], models.sizes
+            # A window cannot be shared under other weights, so its genes are copied.
+            first = sum(map(len, genes)) + np.cumsum(sizes) - sizes
+            bounds[rounds] = models.bounds + (first - models.begin)[:, None]
+            genes.append(drawn.genes[models.entries + np.repeat(begin - models.begin, sizes)])
+            weights.append(models.magnitudes[models.entries])
+            missing[rounds] = 0 if models.missing is None else models.missing
+        begin, middle, end = bounds.T
+        return GeneSets(np.concatenate(genes), begin, middle, end, np.concatenate(weights), missing)
 
     def quantiles(self, draws: NDArray[np.floating]) -> NDArray[np.float32]:
         """Turn statistics × random signatures into statistics × nodes × `n_null` quantiles."""
@@ -108,6 +149,16 @@ class NullDesign:
         mean = (quantiles.mean(axis=1)[self.nodes] * self.weights).sum(axis=1)
         spread = (quantiles.std(axis=1)[self.nodes] * self.weights).sum(axis=1)
         return np.asarray((observed - mean) / np.where(spread > 1e-6, spread, np.nan))
+
+
+def _classes(sets: GeneSets) -> NDArray[np.int64]:
+    """Number the classes: of like size, effective size (Σ|w|)² / Σw², and share of up weight."""
+    if len(sets) <= _OWN_CLASSES:
+        return np.arange(len(sets))
+    up, down, squares, _ = sets.totals()
+    effective = (up + down) ** 2 / squares
+    keys = np.log2(sets.sizes), np.log(effective) / np.log(1.5), np.rint(6 * up / (up + down))
+    return np.unique(np.array(keys, np.int64).T, axis=0, return_inverse=True)[1].ravel()
 
 
 def _grid_corners(
