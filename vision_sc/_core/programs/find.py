@@ -30,7 +30,7 @@ _LOOSER = 0.75
 #: of it by four standard errors. So a member needs `_MEMBER_Z`, and a program three with `_CORE_Z`.
 _MEMBER_Z, _CORE_Z = 5.0, 8.0
 #: Past so many members, a gene needs this share of the first one's weight.
-_ALWAYS_KEPT, _LIGHTEST = 30, 0.25
+_ALWAYS_KEPT, _LIGHTEST = 30, 0.2
 
 
 @dataclass(frozen=True)
