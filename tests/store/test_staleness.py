@@ -234,7 +234,7 @@ def test_concat_with_merged_uns_never_mislabels_scores(cells, library, merge):
     joined = ad.concat([one, other], uns_merge=merge)
     with pytest.raises(vs.InputError, match="concat"):
         vs.get.scores(joined)
-    vs.tl.analyze(joined, library, n_null=100)
+    vs.tl.analyze(joined, library, programs=False, n_null=100)
     pd.testing.assert_frame_equal(vs.get.autocorr(joined), fresh_autocorr(cells, library))
 
 

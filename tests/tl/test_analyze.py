@@ -9,7 +9,12 @@ import vision_sc as vs
 
 
 def test_nothing_is_added_that_is_there(analysed, cells):
-    assert set(analysed.obsm) == {*cells.obsm, "vision_scores", "vision_proteins"}
+    assert set(analysed.obsm) == {
+        *cells.obsm,
+        "vision_scores",
+        "vision_programs",
+        "vision_proteins",
+    }
     assert "vision_leiden" not in analysed.obs
     np.testing.assert_array_equal(analysed.obsm["X_umap"], cells.obsm["X_umap"])
     pd.testing.assert_frame_equal(analysed.obs[cells.obs.columns], cells.obs)
@@ -19,7 +24,7 @@ def test_nothing_is_added_that_is_there(analysed, cells):
 def test_a_bare_matrix_gets_a_space_a_map_and_clusters(cells, library, embedding, key):
     bare = type(cells)(cells.X[:300], var=cells.var)
     vs.tl.analyze(bare, library, embedding=embedding, n_null=100)
-    assert set(bare.obsm) == {"X_vision_pca", key, "vision_scores"}
+    assert set(bare.obsm) == {"X_vision_pca", key, "vision_scores", "vision_programs"}
     assert trustworthiness(bare.obsm["X_vision_pca"], bare.obsm[key]) > 0.8
     assert set(vs.get.differential(bare, "vision_leiden")["group"]) == set(
         bare.obs["vision_leiden"]

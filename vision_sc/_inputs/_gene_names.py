@@ -51,6 +51,21 @@ def symbol_column(expression: Expression, wanted: Iterable[str], given: str | No
     return str(best) if counts.get(best, 0) >= max(by_index, 1) else ""
 
 
+def readable_column(expression: Expression, given: str | None) -> str:
+    """Return the var column that names genes for people, or "" if var_names do, or none does."""
+    if given is not None:
+        return symbol_column(expression, (), given)
+
+    def are_ids(names: Iterable[object]) -> bool:
+        ids = [bool(_ENSEMBL.fullmatch(str(name))) or str(name).isdigit() for name in names]
+        return 2 * sum(ids) >= len(ids)
+
+    var = expression.var
+    texts = var.select_dtypes(exclude=["number", "bool"]).columns if are_ids(var.index) else ()
+    named = (column for column in texts if _NAME_COLUMNS.fullmatch(str(column).lower()))
+    return next((str(column) for column in named if not are_ids(var[column].dropna())), "")
+
+
 def locate(
     expression: Expression,
     wanted: Iterable[str],

@@ -13,6 +13,7 @@ from .._store._registry import Section
 from .._types._variables import Variable
 from .._utils import _call_cache
 from .._utils._errors import NotFoundError, StaleError, not_found
+from . import _programs
 from ._scores import RESCORE
 
 
@@ -24,7 +25,12 @@ def read(adata: AnnData, section: Section, key: _records.Key | None = None) -> R
         asked: Record = {"key": (key,) if isinstance(key, str) else key or ()}
         unscored = _registry.SIGNATURES in section.sources
         unscored &= not _records.find(adata, _registry.SIGNATURES)
-        call = f"{RESCORE} and " * unscored + _call(section, asked)
+        unfound = section.kind == "programs" and not _records.find(adata, _registry.PROGRAMS)
+        call = (
+            f"{RESCORE} and " * unscored
+            + f"{_programs.RERUN} and " * unfound
+            + _call(section, asked)
+        )
         call = call[:-1] + ", proteins=...)" if section.kind == "proteins" else call
         raise NotFoundError(f"This AnnData holds no such result. Run {call} first.")
     if reason := why_stale(adata, section, record):
@@ -38,6 +44,7 @@ def why_stale(adata: AnnData, section: Section, record: Record) -> str:
     if part is None:
         return ""
     calls = [RESCORE] * (part == Input("obsm", _keys.SCORES))
+    calls += [_programs.RERUN] * (section.kind == "programs" and part != CELLS and not part.in_obs)
     calls += [_call(step, record) for step in (section.follows, section) if step]
     cause = f"{part} changed after this result."
     if part == CELLS:
@@ -90,6 +97,7 @@ def unchanged(adata: AnnData, record: Record) -> NDArray[np.bool_]:
 def _call(section: Section, record: Record) -> str:
     """Spell the call that makes a record."""
     given = dict(zip(section.key, record["key"], strict=False))
+    given |= {"neighbors_key": record["graph"]} if "graph" in record else {}
     given |= {name: record.get(name, ...) for name in section.arguments}
     arguments = ["adata"]
     for name, value in given.items():
@@ -101,4 +109,5 @@ def _call(section: Section, record: Record) -> str:
             _keys.NEIGHBORS,
         ):
             arguments.append(f"{name}={plain!r}")
+    arguments += ["genes=True"] * (section.kind == "genes")
     return f"vs.tl.{section.name}({', '.join(arguments)})"

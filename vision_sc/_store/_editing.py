@@ -11,7 +11,7 @@ from anndata import AnnData
 from .._utils import _arguments, _arrays, _call_cache, _parallel
 from .._utils._errors import InputError, some
 from . import _records, _registry
-from ._keys import PREFIX, SCORES, registered_graphs
+from ._keys import PREFIX, PROGRAM_SCORES, SCORES, registered_graphs
 from ._records import Record
 from ._registry import COLUMNS
 
@@ -110,7 +110,7 @@ def forget_maps(adata: AnnData, *, keep: Iterable[object]) -> None:
     pooling = own_columns(adata, "pooling")
     adata.obs = adata.obs.drop(columns=set(own_columns(adata)) - set(pooling))
     for key in set(adata.obsm) - {*keep, "X_spatial"}:
-        if key.startswith("X_") or key in ("pca", "umap", "tsne", SCORES):
+        if key.startswith("X_") or key in ("pca", "umap", "tsne", SCORES, PROGRAM_SCORES):
             del adata.obsm[key]
     adata.obsp.clear()
     for key in (*registered_graphs(adata.uns), "pca", "umap", "tsne"):

@@ -8,6 +8,7 @@ from .._utils import _names
 UNS = "vision"
 PREFIX = "vision_"
 SCORES = "vision_scores"
+PROGRAM_SCORES = "vision_programs"
 PROTEINS = "vision_proteins"
 COHERENCE = "vision_coherence"
 LATENT = "X_vision_pca"

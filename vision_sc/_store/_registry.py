@@ -11,7 +11,7 @@ from typing import Literal, cast
 
 from .._utils._errors import not_found
 
-Kind = Literal["signatures", "obs", "proteins"]
+Kind = Literal["signatures", "programs", "genes", "obs", "proteins"]
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,11 @@ PROTEINS = Section("proteins")
 LATENT = Section("latent", parameters=("min_detected", "n_mads"))
 GRAPHS = Section("graphs", _BY_GRAPH, parameters=("use_rep", "n_pcs", "metric", "k", "seed"))
 TRAJECTORIES, TREES = Section("trajectories", _BY_GRAPH), Section("trees", _BY_GRAPH)
+#: Programs are a result of their own, and are tested as signatures are.
+PROGRAMS = Section(
+    "programs",
+    parameters=(*_MATRIX, "graph", "exclude", "max_fdr", "min_correlation", "min_genes", "seed"),
+)
 
 # Bookkeeping: the order in which graphs were tested, the obs columns that each tool wrote, the
 # last pooling of these cells, and the pooling that made these pools.
@@ -83,17 +88,24 @@ POOLED, POOLS = Section("pooled"), Section("pools")
 #: The kinds of variable that are tested, and the sections that hold their values.
 KINDS: dict[Kind, tuple[Section, ...]] = {
     "signatures": (SIGNATURES,),
+    "programs": (PROGRAMS,),
+    "genes": (),
     "obs": (),
     "proteins": (PROTEINS,),
 }
+
+
+def _kinds_but(*left_out: Kind) -> tuple[Kind, ...]:
+    return tuple(kind for kind in KINDS if kind not in left_out)
+
 
 AUTOCORR = Section(
     "autocorr",
     _BY_GRAPH,
     columns=("c_prime", "concordance", "pval", "zscore", "cramers_v", "reason"),
-    parameters=("test", "n_null", "seed"),
+    parameters=("test", "n_null", "n_pools", "seed"),
     sources=(GRAPHS,),
-    kinds=tuple(KINDS),
+    kinds=_kinds_but("programs"),
 )
 AUDIT = Section(
     "audit",
@@ -123,17 +135,17 @@ STABILITY = Section(
     follows=AUTOCORR,
 )
 DIFFERENTIAL = Section(
-    "differential", ("groupby", "reference"), parameters=("test",), kinds=tuple(KINDS)
+    "differential", ("groupby", "reference"), parameters=("test",), kinds=_kinds_but("genes")
 )
 COMPARE = Section(
     "compare",
     ("condition", "reference"),
     parameters=("method", "sample", "within", "covariates", "min_cells"),
     arguments=("sample", "within", "covariates"),
-    kinds=tuple(KINDS),
+    kinds=_kinds_but("genes"),
     main_kind="signatures",
 )
-COMPONENTS = Section("components", kinds=tuple(KINDS))
+COMPONENTS = Section("components", kinds=_kinds_but("programs", "genes"))
 IMPORTANCE = Section("importance", sources=(SIGNATURES,))
 
 RESULTS = [
@@ -146,6 +158,7 @@ RESULTS = [
         DIFFERENTIAL,
         IMPORTANCE,
         MODULES,
+        PROGRAMS,
         STABILITY,
     )
     for part in result.parts

@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from .. import datasets, get, io, report, tl
-from .._core.stats.basic import MAX_FDR
 from .._inputs import _obs
 from .._store import _keys
 from .._utils import _arguments, _parallel
 from .._utils._errors import InputError
 from .._utils._settings import settings
-from . import _cells, _folder
+from . import _cells, _folder, _summary
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -27,7 +26,7 @@ _PASSED_ON = (
     *("layer", "use_raw", "transform", "gene_symbols", "min_genes", "min_detected", "use_rep"),
     *("n_pcs", "n_neighbors", "neighbors_key", "obsp", "library_key", "trajectory", "tree"),
     *("embedding", "groupby", "obs", "proteins"),
-    *("within", "cells_per_pool", "test", "n_null", "rng"),
+    *("within", "cells_per_pool", "programs", "test", "n_null", "rng"),
 )
 
 
@@ -38,9 +37,8 @@ def analyze(args: argparse.Namespace) -> None:
     if any(comparing) and not all(comparing[:2]):
         raise InputError("A comparison needs both --condition and --sample.")
     options = {name: value for name in _PASSED_ON if (value := getattr(args, name)) is not None}
-    signatures = io.read_signatures(
-        args.signatures, name=args.name, gene=args.gene, weight=args.weight, top=args.top
-    )
+    layout = {"name": args.name, "gene": args.gene, "weight": args.weight, "top": args.top}
+    signatures = io.read_signatures(args.signatures, **layout) if args.signatures else None
     adata = _cells.read(args.cells, backed=args.backed, lazy=args.scheduler is not None)
     if args.proteins and args.proteins not in adata.obsm and Path(args.proteins).suffix:
         options["proteins"] = _cells.read(Path(args.proteins), backed=False)
@@ -102,18 +100,7 @@ def _named_columns(adata: AnnData, args: argparse.Namespace) -> list[str] | None
 
 def _finish(adata: AnnData, args: argparse.Namespace, extra: dict[str, Any]) -> None:
     _folder.write(adata, args.out, form=args.report, extra=extra, obs=_named_columns(adata, args))
-    table = get.autocorr(adata)
-    hits = table[table["hit"]]
-    top = (hits if len(hits) else table).head(10)
-    flags = get.audit(adata)["flags"] if len(hits) else {}
-    print(f"\n{len(hits):,} of {len(table):,} signatures have FDR < {MAX_FDR}. The strongest:\n")
-    print("concordance     C'      FDR  genes  signature [flags]")
-    for row in top.itertuples():
-        name = "".join(c if c.isprintable() else "?" for c in row.Index)
-        concordance = "-" if pd.isna(row.concordance) else f"{row.concordance:.2f}"
-        numbers = f"{concordance:>11}  {row.c_prime:5.2f}  {row.fdr:7.2g}  {row.n_genes:5}"
-        flag = flags.get(row.Index)
-        print(f"{numbers}  {name}" + (f" [{flag}]" if flag else ""))
+    print(*_summary.lines(adata), sep="\n")
     print(f"\nThe results are in {args.out}.")
     if args.report != "none":
         print(f"Open {_folder.find_report(args.out)}, or serve it with vision-sc view.")

@@ -53,9 +53,9 @@ def _parser() -> argparse.ArgumentParser:
         type=Path,
         nargs="+",
         action="extend",
-        required=True,
+        default=[],
         metavar="FILE",
-        help="GMT, GMX, GRP, JSON, YAML, CSV, TSV or xlsx",
+        help="GMT, GMX, GRP, JSON, YAML, CSV, TSV or xlsx; gene programs need none",
     )
     _add_output_options(analyze, "vision_results")
     _add_analysis_options(analyze)
@@ -134,6 +134,7 @@ def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
     add("--obs", nargs="*", metavar="COLUMN", help="meta-data to test (default: all)")
     add("--proteins", metavar="SOURCE", help="an obsm key, or an .h5ad file of the same cells")
     add("--within", nargs="+", metavar="COLUMN", help="batches, for the audit and for pooling")
+    add("--programs", action=argparse.BooleanOptionalAction, help="find gene programs (default)")
     add("--test", choices=["matched", "paper"], help="the null for signatures (default: matched)")
     add("--n-null", type=int, metavar="N", help="the size of the paper's null (default: 3000)")
     add("--seed", dest="rng", type=int, metavar="N", help="default: 0")

@@ -13,6 +13,11 @@ from ._library import genes as genes
 from ._library import importance as importance
 from ._library import scores as scores
 from ._library import signatures as signatures
+from ._programs import enrichment as enrichment
+from ._programs import local_correlation as local_correlation
+from ._programs import program_scores as program_scores
+from ._programs import program_summary as program_summary
+from ._programs import programs as programs
 from ._results import parameters as parameters
 from ._results import results as results
 from ._results import tables as tables

@@ -11,7 +11,7 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from .._inputs import _gene_names, _matrix, _scores
+from .._inputs import _gene_names, _matrix, _programs, _scores
 from .._inputs._matrix import Expression
 from .._store import _records, _registry
 from .._utils import _arguments, _arrays, _call_cache
@@ -35,6 +35,8 @@ def find_genes(adata: AnnData, wanted: Sequence[str] = ()) -> Shown:
         with suppress(StaleError):
             expression = _scores.find_matrix(adata)[0]
             gene_symbols = _scores.library(adata).gene_symbols
+    elif (expression := _programs.find_matrix(adata)) is not None:
+        gene_symbols = _programs.record(adata)["gene_symbols"]
     if expression is None:
         expression = _matrix.choose(adata, layer=None, use_raw=None, transform="auto")
         gene_symbols = _gene_names.symbol_column(expression, _arrays.strings(wanted), None)

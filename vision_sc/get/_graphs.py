@@ -14,7 +14,8 @@ from .._inputs import _proteins, _results, _scores, _spaces
 from .._store import _fingerprints, _keys
 from .._store._registry import AUDIT, AUTOCORR, COMPONENTS, MODULES, STABILITY, Kind
 from .._utils import _call_cache
-from .._utils._errors import NotFoundError
+from .._utils._errors import InputError, NotFoundError
+from . import _programs
 from ._results import frame
 
 
@@ -27,7 +28,7 @@ def autocorr(
     Parameters
     ----------
     kind
-        ``"signatures"``, ``"obs"`` or ``"proteins"``.
+        ``"signatures"``, ``"genes"``, ``"obs"`` or ``"proteins"``.
     neighbors_key
         The graph. By default, the last one tested.
 
@@ -38,8 +39,19 @@ def autocorr(
     ``concordance``: how alike their genes' patterns are, from 0 for unrelated genes to 1 (NaN under
     the paper's test). Categorical obs add ``cramers_v``. Hits come in order of effect size.
 
+    Once there are programs, each hit has the ``program`` that drives it, or ``""``, and whether it
+    runs ``opposite`` to that. Genes come by ``zscore``, and add the ``n_cells`` that they are
+    detected in, their ``var_name`` and their ``program``.
+
     ``attrs["test"]`` names the test, and ``attrs["statistic"]`` the column that it tested.
     """
+    if kind == "programs":
+        raise InputError(
+            "Programs get no p-value on the map that they were found on. vs.get.program_summary "
+            "gives their C′. To test them in other cells, score vs.get.programs(adata) there."
+        )
+    if kind == "genes":
+        return _programs.gene_table(adata, _results.read(adata, AUTOCORR.of(kind), neighbors_key))
     record = _results.on_graph(adata, AUTOCORR.of(kind), neighbors_key)
     if kind == "signatures":
         library = _scores.library(adata)
@@ -58,6 +70,8 @@ def autocorr(
         table.loc[changed, "reason"] = "changed or removed since; run vs.tl.autocorr again"
     table.insert(table.columns.get_loc("pval") + 1, "fdr", fdr(table["pval"].to_numpy()))
     table.insert(table.columns.get_loc("reason"), "hit", table["fdr"] < MAX_FDR)
+    if kind == "signatures":
+        table = table.assign(**_programs.of_hits(adata, table["hit"]))
     statistic = "concordance" if "concordance" in record else "c_prime"
     table.attrs = {"test": str(record["test"]), "statistic": statistic}
     weakness = -table[statistic].fillna(table.get("cramers_v", np.nan))

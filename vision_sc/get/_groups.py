@@ -31,7 +31,7 @@ def differential(
     groupby
         The obs column.
     kind
-        ``"signatures"``, ``"obs"`` or ``"proteins"``.
+        ``"signatures"``, ``"programs"``, ``"obs"`` or ``"proteins"``.
     reference
         A group, or ``"rest"``. By default, that of the last test of this column.
     groups

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs import _results, _scores
+from .._inputs import _programs, _results, _scores
 from .._inputs._scores import Scores as Scores
 from .._store._registry import IMPORTANCE
 from .._types._library import GENE_REASONS, MEMBER
@@ -149,6 +149,7 @@ def check_matrix(adata: AnnData) -> None:
     """Refuse to show scores beside a matrix that has their genes, and gives other scores."""
     if _scores.exist(adata) and _scores.successors(adata):
         _scores.same_matrix(adata)
+    _programs.check_matrix(adata)
 
 
 def all_scores(adata: AnnData) -> Scores | None:

@@ -6,15 +6,22 @@ from importlib import import_module
 import pandas as pd
 from anndata import AnnData
 
+from .._core.stats.basic import MAX_FDR
 from .._inputs import _results, _scores
 from .._store import _fingerprints, _records, _registry
 from .._store._records import Record
 from .._store._registry import Section
 from .._utils import _call_cache
+from . import _programs
 from ._library import signatures
 
 #: The names that :func:`tables` can give.
-TABLES = ["signatures", *(section.stored_as for section in _registry.RESULTS)]
+TABLES = [
+    "signatures",
+    "program_summary",
+    "enrichment",
+    *(section.stored_as for section in _registry.RESULTS),
+]
 #: The column that tells apart the results in one of :func:`tables`, by the argument it stands for.
 _KEY_COLUMNS = {"neighbors_key": "graph", "groupby": "groupby", "condition": "column"}
 
@@ -39,7 +46,12 @@ def results(adata: AnnData) -> pd.DataFrame:
     rows = []
     for section, record, reason in _results.listing(adata):
         key, reference = [*record["key"], ""][:2]
-        what = section.name, section.kind or "signatures", key, reference
+        what = (
+            section.name,
+            section.kind or ("programs" if section.name == "programs" else "signatures"),
+            key,
+            reference,
+        )
         rows.append((*what, not reason, reason, tuple(_fingerprints.obs_columns(record))))
     columns = ["analysis", "kind", "key", "reference", "current", "reason", "obs_columns"]
     return pd.DataFrame(rows, columns=columns)
@@ -49,12 +61,17 @@ def results(adata: AnnData) -> pd.DataFrame:
 def tables(adata: AnnData) -> dict[str, pd.DataFrame]:
     """Return every current result, in one table for each analysis and kind of variable.
 
-    These are the command's CSV files. A column names the graph, grouping or condition.
+    These are the command's CSV files. A column names the graph, grouping or condition. Of
+    :func:`enrichment`, only the rows with FDR < 0.05 are kept.
     """
     parts = {"signatures": [signatures(adata)]} if _scores.exist(adata) else {}
     for section, record, stale in _results.listing(adata):
         if not stale:
             parts.setdefault(section.stored_as, []).append(_table(adata, section, record))
+    if "programs" in parts:
+        parts["program_summary"] = [_programs.program_summary(adata)]
+        if "signatures" in parts:
+            parts["enrichment"] = [_programs.enrichment(adata).query(f"fdr < {MAX_FDR}")]
     return {name: pd.concat(found) for name, found in parts.items()}
 
 

@@ -9,19 +9,20 @@ from typing import Literal
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs import _obs, _proteins, _scores, _spaces
+from .._inputs import _obs, _programs, _proteins, _scores, _spaces
 from .._store import _records, _registry
 from .._utils import _arguments, _call_cache
 from .._utils._errors import InputError, NotFoundError, not_found
 from ._expression import expression, find_genes
 from ._library import scores
+from ._programs import program_scores
 
-ValueKind = Literal["signatures", "obs", "proteins", "genes"]
+ValueKind = Literal["signatures", "programs", "obs", "proteins", "genes"]
 
 
 @_call_cache.remembering()
 def values(adata: AnnData, name: str, kind: ValueKind | None = None) -> pd.Series:
-    """Return a signature, obs column, protein or gene, looked up in that order.
+    """Return a signature, program, obs column, protein or gene, looked up in that order.
 
     Parameters
     ----------
@@ -39,6 +40,7 @@ def values(adata: AnnData, name: str, kind: ValueKind | None = None) -> pd.Serie
         "signatures": _scores.library(adata).names
         if _records.find(adata, _registry.SIGNATURES)
         else (),
+        "programs": _programs.names(adata),
         "obs": adata.obs.columns,
         "proteins": _proteins.table(adata).columns if _proteins.exist(adata) else (),
         "genes": (),
@@ -47,6 +49,8 @@ def values(adata: AnnData, name: str, kind: ValueKind | None = None) -> pd.Serie
     _arguments.choice(found, "kind", ValueKind)
     if found == "signatures":
         result = scores(adata, name)[name]
+    elif found == "programs":
+        result = program_scores(adata, name)[name]
     elif found == "obs":
         result = _obs.series(adata, name).copy()
     elif found == "proteins":
@@ -60,7 +64,9 @@ def values(adata: AnnData, name: str, kind: ValueKind | None = None) -> pd.Serie
             if kind is not None:
                 raise
             known = chain(*names.values(), find_genes(adata).labels)
-            raise not_found("signature, obs column, protein or gene", name, known) from None
+            raise not_found(
+                "signature, program, obs column, protein or gene", name, known
+            ) from None
     result.attrs["kind"] = found
     return result
 

@@ -6,6 +6,7 @@ from ._groups import differential as differential
 from ._groups import violin as violin
 from ._maps import scatter as scatter
 from ._maps import signature as signature
+from ._programs import programs as programs
 from ._ranking import autocorr as autocorr
 from ._ranking import null as null
 from ._ranking import stability as stability

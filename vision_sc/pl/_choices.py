@@ -14,7 +14,13 @@ from .._utils._errors import InputError, not_found
 
 #: Unless the user names them, at most so many groups are shown.
 USUAL_GROUPS = 40
-NOUNS = {"signatures": "signature", "obs": "obs column", "proteins": "protein"}
+NOUNS = {
+    "signatures": "signature",
+    "programs": "program",
+    "genes": "gene",
+    "obs": "obs column",
+    "proteins": "protein",
+}
 #: The axis label and the short name of each statistic that a test on a graph may have.
 STATISTICS = {
     "c_prime": ("Autocorrelation (C′)", "C′"),

@@ -13,6 +13,8 @@ from matplotlib.colors import Colormap
 
 from .. import get
 from .._utils._errors import InputError, NotFoundError, StaleError, TooLargeError
+from ..get._library import all_scores
+from ..get._programs import current
 from ..get._values import ValueKind
 from . import _charts, _choices, _colors
 from ._canvas import MAX_PANELS, PANEL, Canvas, Drawn
@@ -43,7 +45,7 @@ def signature(
     Parameters
     ----------
     names
-        Signatures, and also obs columns, proteins or genes. By default, the four with the
+        Signatures, and also programs, obs columns, proteins or genes. By default, the four with the
         highest C′.
     kind
         Where to look for the names, as in :func:`vision_sc.get.values`.
@@ -78,7 +80,7 @@ def signature(
     """
     points = get.embedding(adata, basis)
     if names is None:
-        names = get.autocorr(adata, kind or "signatures", neighbors_key=neighbors_key).index[:4]  # type: ignore[arg-type]
+        names, kind = _strongest(adata, kind, neighbors_key)
     names = _choices.some_names(names)
     slides = get.slides(adata, basis)
     if library_id is not None:
@@ -114,10 +116,23 @@ def signature(
     return canvas.finish(show, return_fig)
 
 
+def _strongest(
+    adata: AnnData, kind: ValueKind | None, neighbors_key: str | None
+) -> tuple[pd.Index, ValueKind]:
+    """Return the names to draw by default, and their kind: programs if nothing was scored."""
+    if kind == "programs" or (kind is None and all_scores(adata) is None and current(adata)):
+        return get.program_scores(adata).columns[:4], "programs"
+    kind = kind or "signatures"
+    return get.autocorr(adata, kind, neighbors_key=neighbors_key).index[:4], kind
+
+
 def _result(adata: AnnData, name: str, kind: ValueKind, neighbors_key: str | None) -> str:
     """Return the line of a title that gives the test's result, if there is one."""
     if kind == "genes":
         return ""
+    if kind == "programs":
+        found = current(adata)
+        return f"\nC′ = {found['c_prime'][found['names'] == name][0]:.2f}" if found else ""
     try:
         table = get.autocorr(adata, kind, neighbors_key=neighbors_key)
     except (NotFoundError, StaleError):

@@ -13,8 +13,9 @@ from matplotlib.patches import Patch
 from .. import get
 from .._core.stats.basic import MAX_FDR
 from .._store._registry import Kind
-from .._utils import _call_cache
+from .._utils import _arguments, _call_cache
 from .._utils._errors import InputError
+from ..get._programs import one_per_program
 from . import _charts, _choices
 from ._canvas import PANEL, Canvas, Drawn
 from ._choices import NOUNS, STATISTICS
@@ -29,13 +30,14 @@ def autocorr(
     *,
     names: str | Iterable[str] | None = None,
     n: int = 20,
+    by_program: bool | None = None,
     neighbors_key: str | None = None,
     max_fdr: float = MAX_FDR,
     ax: Axes | None = None,
     show: bool | None = None,
     return_fig: bool = False,
 ) -> Drawn:
-    """Rank signatures, obs columns or proteins, hits first, with their FDR.
+    """Rank signatures, genes, obs columns or proteins, hits first, with their FDR.
 
     A signature's bar is its concordance, or its C′ under the paper's test, and a tick shows what 5%
     of its random sets pass. Other numbers have their C′, and categorical obs columns Cramér's V.
@@ -46,6 +48,9 @@ def autocorr(
         As in :func:`vision_sc.get.autocorr`.
     names, n
         What to show. By default, the `n` strongest.
+    by_program
+        Show only the strongest of the hits that one program drives, with that program and the
+        number of others. By default, when there are more hits than `n`.
     max_fdr
         Bars at or above it are grey.
     ax, show, return_fig
@@ -63,7 +68,10 @@ def autocorr(
     tested = table.dropna(subset="pval")
     if tested.empty:
         raise InputError(f"No {NOUNS[kind]} could be tested. vs.get.autocorr gives the reasons.")
-    shown = _choices.top(tested if names is None else table, names, n, f"tested {NOUNS[kind]}")
+    if by_program is None:
+        by_program = kind == "signatures" and tested["hit"].sum() > _arguments.count(n, "n")
+    listed = table if names is not None else one_per_program(tested) if by_program else tested
+    shown = _choices.top(listed, names, n, f"tested {NOUNS[kind]}")
     statistic = table.attrs["statistic"]
     cramers_v = shown.reindex(columns=["cramers_v"])["cramers_v"]
     hit, rows = shown["fdr"] < max_fdr, np.arange(len(shown))
@@ -92,6 +100,9 @@ def autocorr(
         beside = {"FDR": [small_number(fdr) for fdr in shown["fdr"]]}
         if statistic != "c_prime":
             beside["C′"] = [f"{value:z.2f}".replace("-", "−") for value in shown["c_prime"]]
+        if "others" in shown and shown["program"].any():
+            beside["More hits"] = [f"+{count:,}" if count else "" for count in shown["others"]]
+            beside["Program"] = shorten(shown["program"], 32)
         _charts.side_columns(ax, beside)
         ax.set_xlabel("C′ or Cramér's V" if cramers_v.notna().any() else STATISTICS[statistic][0])
         count = f"{(tested['fdr'] < max_fdr).sum():,} of {len(tested):,} {NOUNS[kind]}s"

@@ -13,7 +13,7 @@ import pandas as pd
 
 _COLLECTIONS = {"HALLMARK", "REACTOME", "KEGG", "BIOCARTA", "WP", "PID", "GOBP", "GOCC", "GOMF"}
 _TINY = 1e-99
-_UNITS = {"signatures": "score", "genes": "expression", "proteins": "protein"}
+_UNITS = {"signatures": "score", "programs": "score", "genes": "expression", "proteins": "protein"}
 
 
 def plain(text: object) -> str:

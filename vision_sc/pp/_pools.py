@@ -218,7 +218,7 @@ def _average(
     }
     _editing.set_obs(pooled, "pooling", about | shares)
 
-    for key in set(adata.obsm) - {_keys.SCORES}:
+    for key in set(adata.obsm) - {_keys.SCORES, _keys.PROGRAM_SCORES}:
         values = _arrays.in_memory(adata.obsm[key])
         if (
             not sparse.issparse(values)

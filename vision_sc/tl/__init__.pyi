@@ -9,5 +9,6 @@ from ._focus import focus as focus
 from ._importance import importance as importance
 from ._modules import modules as modules
 from ._plasticity import plasticity as plasticity
+from ._programs import programs as programs
 from ._score import score as score
 from ._stability import stability as stability

@@ -17,7 +17,7 @@ from .._core.graph import clusters, embeddings
 from .._core.graph.landmarks import Landmarks
 from .._core.graph.metrics import as_euclidean
 from .._core.scoring.methods import MethodName
-from .._inputs import _graphs, _map, _matrix, _obs, _results, _slides, _spaces
+from .._inputs import _graphs, _map, _matrix, _obs, _results, _scores, _slides, _spaces
 from .._store import _editing, _keys, _records
 from .._utils import _arguments, _arrays
 from .._utils._errors import InputError
@@ -26,7 +26,7 @@ from ..io._orthologs import OrthologSource
 from ..io._signatures._read import SignatureSource, read_signatures
 from ..pp._graphs import choose_k
 from ..pp._latent import space, with_space
-from . import _prepare, _ranked
+from . import _gene_tests, _prepare, _ranked
 from ._random import check_n_null
 from ._score import checked_options
 from ._signature_tests import Test
@@ -36,8 +36,9 @@ Embedding = Literal["auto", "umap", "tsne", "none"]
 
 def analyze(
     adata: AnnData,
-    signatures: SignatureSource,
+    signatures: SignatureSource | None = None,
     *,
+    programs: bool = True,
     method: MethodName = "vision",
     weighted: bool = True,
     max_rank: int | None = None,
@@ -71,7 +72,8 @@ def analyze(
 ) -> AnnData | None:
     """Run the whole analysis, adding to `adata` only what it lacks.
 
-    The steps are :func:`score`, :func:`autocorr`, :func:`modules`, :func:`audit` of every
+    The steps are :func:`score`, :func:`programs`,
+    :func:`autocorr`, :func:`modules`, :func:`audit` of every
     hit, :func:`differential`, :func:`importance` and :func:`components`. Where they are
     missing, it adds a latent space (``obsm["X_vision_pca"]``), a 2-D map (``obsm["X_umap"]``) and,
     if no obs column groups the cells, Leiden clusters (``obs["vision_leiden"]``). Earlier results
@@ -79,7 +81,11 @@ def analyze(
 
     Parameters
     ----------
-    signatures, method, weighted, max_rank, exclude, orthologs
+    signatures
+        As in :func:`score`. Without any, those scored earlier are tested, if there are some.
+    programs
+        Whether to find gene programs, on the graph that is tested last.
+    method, weighted, max_rank, exclude, orthologs
         As in :func:`score`.
     layer, use_raw, transform, gene_symbols, min_genes, min_detected
         As in :func:`score`.
@@ -127,7 +133,7 @@ def analyze(
         scoring = checked_options(
             method, weighted, max_rank, exclude, orthologs, gene_symbols, min_genes, min_detected
         )
-        library = read_signatures(signatures)
+        library = None if signatures is None else read_signatures(signatures)
         groupby, obs, within = (_columns(adata, names) for names in (groupby, obs, within))
         _obs.groupings(adata, groupby)
         for name in within or ():
@@ -165,7 +171,12 @@ def analyze(
             pooling |= {"cells_per_pool": cells_per_pool, "categorical": groupby}
             adata = pp.micropool(adata, **pooling, **matrix)
             matrix = {"transform": "none"}
-        tl.score(adata, library, **scoring, **matrix)
+        if library is not None:
+            tl.score(adata, library, **scoring, **matrix)
+        elif _scores.exist(adata):
+            _prepare.scores(adata)
+        elif programs:
+            _gene_tests.choose(adata, **matrix, gene_symbols=gene_symbols)
         graph["library_key"] = library_key
         if key == _keys.NEIGHBORS:
             asked = any(value is not None for value in graph.values())
@@ -176,6 +187,9 @@ def analyze(
         _prepare.graph(adata, neighbors_key=key)
         latent = with_space(adata, _map_of(adata, key), **matrix)
         _add_map_and_clusters(adata, latent, embedding, seed, matrix, obs, cluster=groupby is None)
+        if programs:
+            genes = {"gene_symbols": gene_symbols, "exclude": exclude, **matrix}
+            tl.programs(adata, neighbors_key=keys[-1], rng=seed, **({} if library else genes))
         tl.components(adata, use_rep=latent.use_rep, n_pcs=latent.n_pcs, obs=obs)
         _run_tests(adata, keys, groupby, obs, within, test, n_null, seed)
     return adata if copy or cells_per_pool is not None else None
@@ -270,11 +284,13 @@ def _run_tests(
     _ranked.expected(adata).extend(one.groups() for one in groupings)
     for key in keys:
         tl.autocorr(adata, neighbors_key=key, obs=obs, test=test, n_null=n_null, rng=seed)
-        tl.modules(adata, rng=seed)
-        tl.audit(adata, get.autocorr(adata).query("hit").index, within, rng=seed)
+        if _scores.exist(adata):
+            tl.modules(adata, rng=seed)
+            tl.audit(adata, get.autocorr(adata).query("hit").index, within, rng=seed)
     if groupings:
         tl.differential(adata, groupby, obs=obs, test=test, n_null=n_null, rng=seed)
-    tl.importance(adata)
+    if _scores.exist(adata):
+        tl.importance(adata)
     for section, record, stale in list(_results.listing(adata)):
         # An earlier run may have taken columns by default that are now left out.
         columns = {*record["key"][:1]} if section.key[:1] == ("groupby",) else set()

@@ -17,9 +17,9 @@ from .._store import _editing, _records, _registry
 from .._store._registry import AUTOCORR
 from .._types._variables import Categorical, Numeric, Skipped, Variable
 from .._utils import _arguments, _parallel
-from .._utils._errors import some
+from .._utils._errors import InputError, some
 from .._utils._settings import logger
-from . import _prepare
+from . import _gene_tests, _prepare
 from ._random import check_n_null
 from ._signature_tests import SignatureTests, Test
 
@@ -33,6 +33,9 @@ def autocorr(
     obsp: str | None = None,
     obs: str | Iterable[str] | None = None,
     proteins: str | AnnData | None = None,
+    genes: bool = False,
+    layer: str | None = None,
+    use_raw: bool | None = None,
     test: Test = "matched",
     n_null: int = 3000,
     rng: int | np.random.Generator | None = 0,
@@ -62,6 +65,10 @@ def autocorr(
         The columns to test. `None` takes every usable one, and ``[]`` none.
     proteins
         An obsm key, or an AnnData of the same cells. Proteins given earlier are tested again.
+    genes
+        Also test every gene against permutations of the cells, allowing for depth.
+    layer, use_raw
+        The matrix of those genes, as in :func:`score`. By default the one that was scored, if any.
     test
         ``"paper"`` gives the paper's p-values: C′ against that of random sets of the same size and
         sign balance, and a chi-squared test of labels. It misses programs of few cells, and passes
@@ -89,6 +96,14 @@ def autocorr(
         seed = _arguments.seed(rng)
         variables = _prepare.variables(adata, obs, proteins)
         tests = SignatureTests(adata, test, n_null, seed) if _scores.exist(adata) else None
+        if not genes and (layer is not None or use_raw is not None):
+            raise InputError(
+                "layer and use_raw choose the matrix for genes=True. For signatures, pass them to "
+                "vs.tl.score."
+            )
+        chosen = _gene_tests.choose(adata, layer, use_raw) if genes else None
+        if chosen and not (use_rep or neighbors_key or obsp):
+            _gene_tests.add_space(adata, chosen)
         graph = _prepare.graph(
             adata, use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, obsp=obsp
         )
@@ -106,6 +121,8 @@ def autocorr(
             logger.info(
                 f"{hit.sum():,} of {len(hit):,} signatures have FDR < {MAX_FDR} on {graph.key!r}."
             )
+        if chosen:
+            _gene_tests.run(adata, chosen, graph)
         for kind, of_kind in variables.items():
             if of_kind:
                 record = _variable_tests(of_kind, graph, test, n_null, seed)

@@ -15,16 +15,18 @@ from .._core.stats.designs import COUNTS
 from .._core.stats.saddlepoint import damped, matched_sums
 from .._inputs import _gene_names, _pools, _results, _scores, _study
 from .._inputs._matrix import Expression
+from .._inputs._programs import Programs
+from .._inputs._programs import scorer as program_scorer
 from .._inputs._study import Study
 from .._store import _editing, _records
 from .._store._fingerprints import Input
 from .._store._records import Record
 from .._store._registry import COMPARE
 from .._types._variables import Numeric, Variable
-from .._utils import _arrays, _memory
+from .._utils import _arrays, _call_cache, _memory
 from .._utils._errors import InputError, some, warn
 from .._utils._settings import logger
-from . import _prepare
+from . import _prepare, _programs
 
 
 def compare(
@@ -99,6 +101,8 @@ def compare(
         variables = _prepare.variables(adata, obs, proteins)
         variables["obs"] = _compared_columns(variables["obs"], study, named=obs is not None)
         results = {kind: _variable_tests(study, some) for kind, some in variables.items()}
+        if programs := _programs.renewed(adata):
+            results["programs"] = _program_tests(study, *programs)
         if _scores.exist(adata) or not any(results.values()):
             results["signatures"] = _signature_tests(adata, study)
 
@@ -160,13 +164,26 @@ def _signature_tests(adata: AnnData, study: Study) -> Record:
     }
 
 
+def _program_tests(study: Study, programs: Programs, expression: Expression) -> Record:
+    """Programs meet no random sets, since their genes were chosen for varying together."""
+    names = {"names": programs.names}
+    if (base := _pools.log_base(expression)) is None:
+        return _tests(study, study.means(programs.values), "mean of cells") | names
+    scores = _scores_of(
+        _pseudobulks(expression, study, base), program_scorer(expression), programs.sets
+    )
+    return _tests(study, scores, "pseudobulk") | names
+
+
 def _pseudobulks(expression: Expression, study: Study, base: float) -> dict[int, Pseudobulks]:
-    return pseudobulks(
-        expression.blocks,
-        study.sample,
-        study.codes[:, 0],
-        log_base=base,
-        cells_per_row=study.pool_sizes,
+    """Sum the samples' cells. Signatures and programs of one matrix share that pass."""
+
+    def summed() -> dict[int, Pseudobulks]:
+        rows = study.sample, study.codes[:, 0]
+        return pseudobulks(expression.blocks, *rows, log_base=base, cells_per_row=study.pool_sizes)
+
+    return _call_cache.once(
+        study, (expression.name, expression.transform, expression.depth), summed
     )
 
 

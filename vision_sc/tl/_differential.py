@@ -19,7 +19,7 @@ from .._types._variables import Categorical, Numeric, Skipped, Variable
 from .._utils import _arguments, _memory, _parallel
 from .._utils._errors import InputError
 from .._utils._settings import logger
-from . import _prepare, _ranked
+from . import _prepare, _programs, _ranked
 from ._random import check_n_null
 from ._signature_tests import SignatureTests, Test
 
@@ -37,7 +37,7 @@ def differential(
     n_jobs: int | None = None,
     copy: bool = False,
 ) -> AnnData | None:
-    """Test each group of cells against the rest, for signatures, meta-data and proteins.
+    """Test each group of cells against the rest, for signatures, programs, meta-data and proteins.
 
     Numbers get a two-sided Wilcoxon rank-sum test, with an AUROC that is over 0.5 where the group
     is higher. Categorical columns get Cramér's V and a test of independence. Cell types differ in
@@ -82,9 +82,10 @@ def differential(
             reference = None
         groupings = [column.groups(reference) for column in labels]
 
+        tested = _prepare.variables(adata, obs, proteins) | _programs.as_variables(adata)
         results = {
             kind: _variable_tests(variables, labels, groupings, test)
-            for kind, variables in _prepare.variables(adata, obs, proteins).items()
+            for kind, variables in tested.items()
         }
         if _scores.exist(adata):
             seed = _arguments.seed(rng)

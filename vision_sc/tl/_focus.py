@@ -15,16 +15,17 @@ from .._inputs import _graphs, _map, _obs, _scores, _slides
 from .._store import _editing, _keys
 from .._utils import _arrays
 from .._utils._errors import InputError, some
+from . import _gene_tests
 from ._analyze import analyze
 
 
 def focus(
     adata: AnnData, cells: str | ArrayLike, *, n_jobs: int | None = None, **options: Any
 ) -> AnnData:
-    """Analyse some of the cells on their own, with the same signatures.
+    """Analyse some of the cells on their own, with the same signatures if there are any.
 
     What parts cell types hides what varies within one. The subset gets its own latent space, map,
-    graph and results; `adata` stays as it is.
+    graph, programs and results; `adata` stays as it is.
 
     Parameters
     ----------
@@ -49,7 +50,13 @@ def focus(
     >>> stimulated.n_obs < 400 and len(vs.get.autocorr(stimulated)) == 40
     True
     """
-    library, expression = _scores.library(adata), _scores.find_matrix(adata)[0]
+    library = _scores.library(adata) if _scores.exist(adata) else None
+    if library is None:
+        genes = _gene_tests.choose(adata, options.get("layer"), options.get("use_raw"))
+        earlier = {"gene_symbols": genes.gene_symbols or None, "exclude": genes.exclude}
+    else:
+        genes = _gene_tests.Genes(_scores.find_matrix(adata)[0], "", [])
+        earlier = library.options
     mask = _mask(adata, cells)
     subset = adata[mask].to_memory(copy=True)
     if options.get("use_rep") is None:
@@ -57,15 +64,14 @@ def focus(
     kept_space = options.get("use_rep")
     _editing.forget_maps(subset, keep=[kept_space, f"X_{kept_space}"])
 
-    matrix: dict[str, Any] = {"layer": expression.layer or None, "use_raw": expression.use_raw}
-    matrix |= {"transform": expression.transform}
+    matrix = genes.arguments
     if given := {name: options.pop(name) for name in matrix if name in options}:
         matrix = given
     with _editing.editing(subset, n_jobs=n_jobs):
         if kept_space is None:
             pp.latent(subset, **matrix)
-        options = {"embedding": "umap"} | matrix | library.options | options
-        pooled = analyze(subset, library.signatures(), **options)
+        options = {"embedding": "umap"} | matrix | earlier | options
+        pooled = analyze(subset, library.signatures() if library else None, **options)
     return subset if pooled is None else pooled
 
 

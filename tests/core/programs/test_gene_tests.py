@@ -79,9 +79,7 @@ def test_the_moments_are_those_of_permutations(n_pools, knn, tested, droplets):
 def test_without_a_pattern_rare_and_common_genes_are_calibrated(n_pools, knn, tested, droplets):
     rng = np.random.default_rng(1)
     values = droplets(np.tile(np.geomspace(0.005, 1, 4000), (1000, 1)), rng)
-    runs = [
-        tested(values, knn(rng.normal(size=(1000, 5)), 32), n_pools=n_pools) for _ in range(10)
-    ]
+    runs = [tested(values, knn(rng.normal(size=(1000, 5)), 32), n_pools=n_pools) for _ in range(10)]
     p, n_cells = np.array([tests.pval for _, tests in runs]), runs[0][0].n_cells
     for low, high in (5, 10), (10, 30), (30, 200), (200, 1001):
         assert 0.03 < (p[:, (low <= n_cells) & (n_cells < high)] < 0.05).mean() < 0.07
@@ -93,7 +91,9 @@ def test_without_a_pattern_rare_and_common_genes_are_calibrated(n_pools, knn, te
 def test_depth_alone_is_no_pattern(knn, tested, droplets):
     rng = np.random.default_rng(2)
     points = rng.normal(size=(1500, 2))
-    values = droplets(np.tile(np.geomspace(0.02, 3, 1500), (1500, 1)), rng, np.exp(points[:, 0] / 2))
+    values = droplets(
+        np.tile(np.geomspace(0.02, 3, 1500), (1500, 1)), rng, np.exp(points[:, 0] / 2)
+    )
     graph = knn(points, 39)
     plain = stats.zscore(values)
     assert ((plain * (graph @ plain)).mean(axis=0) > 0.015).mean() > 0.1  # three sd of the null

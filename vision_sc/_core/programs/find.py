@@ -46,7 +46,6 @@ class Programs:
 def find_programs(
     residuals: Residuals,
     tests: GeneTests,
-    *,
     max_fdr: float,
     min_correlation: float,
     min_genes: int,
@@ -186,7 +185,7 @@ def _communities(similarity: NDArray[np.floating], threshold: float, seed: int) 
     import igraph
 
     a, b = np.nonzero(np.triu(similarity > threshold / 2, 1))
-    graph = igraph.Graph(len(similarity), np.column_stack([a, b]))
+    graph = igraph.Graph(len(similarity), zip(a.tolist(), b.tolist(), strict=True))
     with seeded_igraph(seed):
         found = graph.community_leiden("CPM", similarity[a, b].tolist(), resolution=threshold)
     return np.array(found.membership)

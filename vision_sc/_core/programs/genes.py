@@ -18,9 +18,6 @@ from .residuals import Residuals
 
 #: A gene in fewer cells has too few pairs of them for a smooth null distribution.
 MIN_CELLS = 5
-#: Far out, T's tail is that of its most skewed parts, and heavier than a gamma's with T's skewness:
-#: on shuffled maps, four times too many genes had p < 10⁻⁵. So much more skewness mends that.
-_HEAVIER = 1.35
 
 
 @dataclass(frozen=True)
@@ -48,10 +45,8 @@ class GeneTests:
         sums = _parallel.run(products, _parallel.spans(len(genes), WIDTH), "Testing genes")
         mean, variance, third = null_moments(graph, residuals.powers[..., genes])
         excess = np.concatenate(list(sums)) - graph.inner * graph.sizes.sum() - mean
-        sd = np.sqrt(np.where(variance > 1e-9, variance, np.nan))  # 0 on a complete graph
-        z, skewness = excess / sd, third / sd**3
-        tails = mantel.upper_tail(z, skewness), mantel.upper_tail(z, _HEAVIER * skewness)
-        out[:, genes] = excess / graph.total, z, np.maximum(*tails)
+        variance[variance < 1e-9] = 0  # what rounding leaves on a complete graph
+        out[:, genes] = excess / graph.total, *mantel.pvalues(excess, variance, third)
         return cls(*out)
 
 
@@ -81,3 +76,18 @@ def null_moments(graph: PooledGraph, powers: NDArray[np.float64]) -> NDArray[np.
     variance, third = mantel.moments(edges, mantel.Centred.of_values(n, p2, p3, p4, p6))
     variance = variance + 4 * (d2 - d1**2 / n) * (p4 - p2**2 / n) / ((n - 2) ** 2 * (n - 1))
     return np.asarray(np.sum([-d1 * p2 / (n * (n - 1)), variance, third], axis=1))
+
+
+def c_prime(graph: PooledGraph, values: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Return 1 − Geary's C of each column of cells × columns, centred in each stratum."""
+    cells, n = np.flatnonzero(graph.pool >= 0), graph.by_stratum(graph.sizes)
+    pool, totals = graph.pool[cells], np.empty((len(graph.sizes), values.shape[1]), np.float32)
+    stratum, degree = graph.stratum[pool], (graph.degrees() + graph.inner)[pool]
+    weighted, variance = np.empty((2, values.shape[1]))
+    for column in range(values.shape[1]):
+        own = values[cells, column]
+        own = own - (np.bincount(stratum, own) / n)[stratum]
+        totals[:, column], weighted[column] = np.bincount(pool, own), degree @ own**2
+        variance[column] = own @ own / (n - 1).sum()
+    differences = weighted - np.einsum("ij,ij->j", totals, graph.product(totals), dtype=np.float64)
+    return np.asarray(1 - differences / (graph.total * np.where(variance > 0, variance, np.nan)))

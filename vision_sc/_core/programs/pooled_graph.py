@@ -121,8 +121,8 @@ class PooledGraph:
         def spread(values: NDArray[np.float32]) -> NDArray[np.float32]:
             return centred(self.product(sizes * values) - np.float32(self.inner) * values)
 
-        signs = np.random.default_rng(0).choice(np.float32([-1, 1]), (len(sizes), WIDTH))
-        once = spread(centred(signs / np.sqrt(sizes)))
+        signs = np.random.default_rng(0).choice([-1, 1], (len(sizes), WIDTH))
+        once = spread(centred((signs / np.sqrt(sizes)).astype(np.float32)))
         between = self.by_stratum((sizes * once * spread(once)).mean(axis=1))
         # A contrast of cells inside one pool is an eigenvector, with the eigenvalue -inner.
         return between - self.inner**3 * self.by_stratum(self.sizes - 1)
@@ -184,7 +184,7 @@ def _best_pools(
     data: NDArray[np.float32],
     strata: NDArray[np.intp],
     pool: NDArray[np.int32],
-    sizes: NDArray[np.float64],
+    sizes: NDArray[np.floating],
     cells: NDArray[np.intp],
 ) -> NDArray[np.int32]:
     """Return the pool with the most weight per member from each cell, or else the cell's own."""

@@ -19,7 +19,7 @@ from .pooled_graph import WIDTH, PooledGraph
 MAX_CELLS, MAX_ENTRIES, MAX_WORK = 50_000, 50_000_000, 1e11
 _MAX_POOLS = 8192
 #: A stratum of fewer cells has no permutation variance once depth is fitted, and is excluded.
-_SMALLEST_STRATUM = 8
+SMALLEST_STRATUM = 5
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class Residuals:
 def _numbered(cells: NDArray[np.bool_], strata: NDArray[np.integer] | None) -> NDArray[np.intp]:
     """Number the strata that are large enough from 0, and give all other cells -1."""
     codes = np.where(cells, 0 if strata is None else strata, -1) + 1
-    kept = np.bincount(codes) >= _SMALLEST_STRATUM
+    kept = np.bincount(codes) >= SMALLEST_STRATUM
     kept[0] = False
     return np.asarray(np.where(kept, np.cumsum(kept) - 1, -1)[codes], np.intp)
 
@@ -114,11 +114,10 @@ def _gene_sums(
     n_genes = blocks.n_genes
 
     def survey(cells: slice, block: CellBlock) -> tuple[Any, Any, Any]:
-        present, depth = np.unique(stratum[cells][stratum[cells] >= 0]), block.totals()
+        present = np.unique(stratum[cells][stratum[cells] >= 0])
         place = np.where(stratum[cells] < 0, -1, np.searchsorted(present, stratum[cells]))
         sums = np.zeros((len(present), n_genes, 9))
-        _add_powers(*block, place, depth, sums)
-        return present, sums, depth
+        return present, sums, _add_powers(*block, place, sums)
 
     total, depths = np.zeros((stratum.max() + 1, n_genes, 9)), []
     for present, sums, depth in blocks.map(survey, "Genes and depth"):
@@ -177,18 +176,22 @@ def _add_powers(
     genes: NDArray[np.int32],
     values: NDArray[np.float32],
     place: NDArray[np.intp],
-    depth: NDArray[np.float64],
     sums: NDArray[np.float64],
-) -> None:
-    """Add up, for each gene, the cells that have it, x to x⁶, x · depth and x · depth²."""
+) -> NDArray[np.float64]:
+    """Add up each gene's cells, x to x⁶, x · depth and x · depth². Return each cell's depth."""
+    depth = np.zeros(len(place))
     for i in np.flatnonzero(place >= 0):
-        own, d = sums[place[i]].ravel(), depth[i]
+        own, d = sums[place[i]].ravel(), 0.0
+        for e in range(u64(indptr[i]), u64(indptr[i + 1])):
+            d += values[e]
+        depth[i] = d
         for e in range(u64(indptr[i]), u64(indptr[i + 1])):
             at, x = u64(9) * u64(genes[e]), np.float64(values[e])
             x2, x3 = x * x, x * x * x
             terms = np.float64(x != 0), x, x2, x3, x2 * x2, x2 * x3, x3 * x3, x * d, x * d * d
             for k in range(9):
                 own[at + u64(k)] += terms[k]
+    return depth
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The scored signatures as cellxgene's gene-sets file."""
+"""The scored signatures and the programs as cellxgene's gene-sets file."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from ... import get
 from ..._utils import _names
 from ..._utils._errors import NotFoundError, StaleError
 from ...get._library import all_scores
+from ...get._programs import has_scores
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -46,6 +47,14 @@ def gene_sets(adata: AnnData) -> pd.DataFrame:
                 title = _names.free((_ascii(name) or "signature") + suffix, taken)
                 taken.add(title)
                 rows += [(title, description, gene, "") for gene in half["var_name"].unique()]
+    if has_scores(adata):
+        members = get.programs(adata)
+        for name, genes in members[members["var_name"].isin(adata.var_names)].groupby(
+            "program", sort=False
+        ):
+            title = _names.free(_ascii(name) or "program", taken)
+            taken.add(title)
+            rows += [(title, "A gene program", gene, "") for gene in genes["var_name"].unique()]
     header = ["gene_set_name", "gene_set_description", "gene_symbol", "gene_description"]
     return pd.DataFrame(rows, columns=header)
 

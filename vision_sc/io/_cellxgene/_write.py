@@ -19,6 +19,7 @@ from ..._utils._errors import InputError, NotFoundError, StaleError, some
 from ..._utils._files import new_hdf5, whole, write_csv
 from ..._utils._settings import logger
 from ...get._library import check_matrix
+from ...get._programs import has_scores
 from . import _mend
 from ._gene_sets import gene_sets, gene_sets_path
 
@@ -35,7 +36,7 @@ def write_cellxgene(
 ) -> None:
     """Write an h5ad that cellxgene opens, with ``<name>_gene_sets.csv`` beside it.
 
-    The file holds all results, and the top signatures and the modules as obs columns. This
+    The file holds all results, and the top signatures, modules and programs as obs columns. This
     package's graphs are left out, and are built again when a tool needs them. What cellxgene
     cannot read is mended in the file and logged. `adata` is not changed.
 
@@ -103,6 +104,7 @@ def _elements(adata: AnnData, wanted: str | Iterable[str] | None, log: list[str]
     obs, renamed = _mend.frame(table, "obs", log, schema=schema)
     kept = {name: renamed.get(name, name) for name in map(str, table.columns)}
     modules = _module_columns(adata, taken=obs.columns)
+    modules = modules.assign(**_program_columns(adata, taken=[*obs.columns, *modules.columns]))
     obs = pd.concat([obs, modules], axis=1)
     var, new_in_var = _mend.frame(load(adata.var), "var", log, schema=schema)
     if adata.raw is not None:
@@ -169,6 +171,15 @@ def _csr(matrix: Any, name: str, log: list[str]) -> Any:
         return matrix
     log.append(f"{name} is CSR, not CSC")
     return _arrays.in_memory(matrix).tocsr()
+
+
+def _program_columns(adata: AnnData, taken: list[str]) -> dict[str, Any]:
+    """Return each program's score."""
+    columns: dict[str, Any] = {}
+    for program, scores in get.program_scores(adata).items() if has_scores(adata) else ():
+        name = _names.free(_keys.column_name(f"program_{program}"), {*taken, *columns})
+        columns[name] = scores.to_numpy()
+    return columns
 
 
 def _module_columns(adata: AnnData, taken: Iterable[str]) -> pd.DataFrame:
