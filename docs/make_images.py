@@ -41,6 +41,7 @@ def main() -> None:
     donors, signatures = vs.datasets.simulate(2000)
     vs.tl.score(donors, signatures)
     vs.tl.compare(donors, "condition", sample="donor", within="cell_type", reference="ctrl")
+    save("compare_overview", vs.pl.compare(donors, n=12, return_fig=True))
     save("compare", vs.pl.compare(donors, "PROGRAM_0", return_fig=True))
 
 
