@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import anndata as ad
+import h5py
 import numpy as np
 
 import vision_sc as vs
@@ -95,6 +96,16 @@ def _with_peak(function, *arguments):
 
 
 def _write(n_cells, target):
-    adata, library = simulate(n_cells, n_proteins=10)
+    """More cells than memory can simulate are repeats, moved a little in the latent space."""
+    target.mkdir(parents=True, exist_ok=True)
+    repeats = -(-n_cells // 500_000)
+    adata, library = simulate(n_cells // repeats, n_proteins=10)
     vs.io.write_gmt(library, target / "signatures.gmt")
-    adata.write_h5ad(target / "cells.h5ad")
+    whole = ad.concat([ad.AnnData(obs=adata.obs, obsm=adata.obsm)] * repeats, index_unique="-")
+    latent = whole.obsm["X_pca"][adata.n_obs :]
+    latent += np.random.default_rng(0).normal(0, 0.5, latent.shape)
+    ad.AnnData(obs=whole.obs, var=adata.var, obsm=whole.obsm).write_h5ad(target / "cells.h5ad")
+    with h5py.File(target / "cells.h5ad", "a") as file:
+        ad.io.write_elem(file, "X", adata.X, dataset_kwargs={"indptr_dtype": np.int64})
+        for _ in range(repeats - 1):
+            ad.io.sparse_dataset(file["X"]).append(adata.X)
