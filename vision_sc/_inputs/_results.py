@@ -31,7 +31,7 @@ def read(adata: AnnData, section: Section, key: _records.Key | None = None) -> R
             + f"{_programs.RERUN} and " * unfound
             + _call(section, asked)
         )
-        call = call[:-1] + ", proteins=...)" if section.kind == "proteins" else call
+        call = call[:-1] + f", {section.kind}=...)" if section.kind in _registry.TABLES else call
         raise NotFoundError(f"This AnnData holds no such result. Run {call} first.")
     if reason := why_stale(adata, section, record):
         raise StaleError(reason)

@@ -105,7 +105,7 @@ def own_columns(adata: AnnData, owner: str | None = None) -> list[str]:
 def forget_maps(adata: AnnData, *, keep: Iterable[object]) -> None:
     """Clear a fresh subset of what describes the whole: spaces, graphs and our results.
 
-    Spatial coordinates, proteins, trajectories, trees, pool sizes and the obsm keys in `keep` stay.
+    Spatial coordinates, tables, trajectories, trees, pool sizes and the obsm keys in `keep` stay.
     """
     pooling = own_columns(adata, "pooling")
     adata.obs = adata.obs.drop(columns=set(own_columns(adata)) - set(pooling))
@@ -115,7 +115,7 @@ def forget_maps(adata: AnnData, *, keep: Iterable[object]) -> None:
     adata.obsp.clear()
     for key in (*registered_graphs(adata.uns), "pca", "umap", "tsne"):
         adata.uns.pop(key, None)
-    kept = _registry.PROTEINS, _registry.TRAJECTORIES, _registry.TREES, _registry.POOLS
+    kept = *_registry.TABLES.values(), _registry.TRAJECTORIES, _registry.TREES, _registry.POOLS
     _records.keep_only(adata, kept)
     set_obs(adata, "pooling", {name: adata.obs[name].array for name in pooling})
 

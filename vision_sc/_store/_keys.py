@@ -9,7 +9,6 @@ UNS = "vision"
 PREFIX = "vision_"
 SCORES = "vision_scores"
 PROGRAM_SCORES = "vision_programs"
-PROTEINS = "vision_proteins"
 COHERENCE = "vision_coherence"
 LATENT = "X_vision_pca"
 DIFFUSION = "X_vision_diffusion"
@@ -21,6 +20,11 @@ CLADES = "vision_clade"
 POOL = "vision_pool"
 POOL_SIZE = "vision_pool_size"
 POOL_UNMIXED = "vision_pool_unmixed"
+
+
+def copy_of(kind: str) -> str:
+    """Return the obsm key of our copy of the proteins, or of scores made elsewhere."""
+    return PREFIX + kind
 
 
 def column_name(name: str) -> str:

@@ -61,7 +61,8 @@ def _record(adata: AnnData, section: str, old: dict[str, Any]) -> dict[str, Any]
     elif section == "proteins":
         del old["identity"]  # was not renewed after subsetting or pooling, so it tells nothing
         old["cells"] = _fingerprints.of(adata, _fingerprints.CELLS)
-        adopt(Input("obsm", _keys.PROTEINS), lambda _: True)
+        old["unit"] = "protein"
+        adopt(Input("obsm", _keys.copy_of(section)), lambda _: True)
     elif section == "compare":
         fields = "effect", "ci_low", "ci_high", "pval", "n_condition", "n_reference", "n_pairs"
         values = *old.pop("statistics").transpose(1, 0, 2), *old.pop("counts").T

@@ -11,7 +11,8 @@ from typing import Literal, cast
 
 from .._utils._errors import not_found
 
-Kind = Literal["signatures", "programs", "genes", "obs", "proteins"]
+Kind = Literal["signatures", "programs", "genes", "obs", "proteins", "external"]
+TableKind = Literal["proteins", "external"]
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,11 @@ SIGNATURES = Section(
         "min_detected",
     ),
 )
-PROTEINS = Section("proteins")
+#: Tables of numbers that come with the cells, by the argument that names them.
+TABLES: dict[TableKind, Section] = {
+    "proteins": Section("proteins"),
+    "external": Section("external"),
+}
 LATENT = Section("latent", parameters=("min_detected", "n_mads"))
 GRAPHS = Section("graphs", _BY_GRAPH, parameters=("use_rep", "n_pcs", "metric", "k", "seed"))
 TRAJECTORIES, TREES = Section("trajectories", _BY_GRAPH), Section("trees", _BY_GRAPH)
@@ -91,7 +96,8 @@ KINDS: dict[Kind, tuple[Section, ...]] = {
     "programs": (PROGRAMS,),
     "genes": (),
     "obs": (),
-    "proteins": (PROTEINS,),
+    "proteins": (TABLES["proteins"],),
+    "external": (TABLES["external"],),
 }
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .._core.stats.basic import MAX_FDR, fdr
 from .._core.stats.bins import Bins
 from .._core.stats.matched import Profiles
-from .._inputs import _proteins, _results, _scores, _spaces
+from .._inputs import _results, _scores, _spaces, _tables
 from .._store import _fingerprints, _keys
 from .._store._registry import AUDIT, AUTOCORR, COMPONENTS, MODULES, STABILITY, Kind
 from .._utils import _call_cache
@@ -193,5 +193,5 @@ def coherence(pooled: AnnData) -> pd.DataFrame:
     """
     if _keys.COHERENCE not in pooled.obsm:
         raise NotFoundError("This needs the result of vs.pp.micropool(adata, proteins=...).")
-    names = _proteins.table(pooled).columns
+    names = _tables.table(pooled, "proteins").columns
     return pd.DataFrame(np.array(pooled.obsm[_keys.COHERENCE]), pooled.obs_names, names)

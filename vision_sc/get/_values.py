@@ -9,7 +9,8 @@ from typing import Literal
 import pandas as pd
 from anndata import AnnData
 
-from .._inputs import _obs, _programs, _proteins, _scores, _spaces
+from .._core.scoring.methods import METHODS
+from .._inputs import _obs, _programs, _scores, _spaces, _tables
 from .._store import _records, _registry
 from .._utils import _arguments, _call_cache
 from .._utils._errors import InputError, NotFoundError, not_found
@@ -17,18 +18,18 @@ from ._expression import expression, find_genes
 from ._library import scores
 from ._programs import program_scores
 
-ValueKind = Literal["signatures", "programs", "obs", "proteins", "genes"]
+ValueKind = Literal["signatures", "programs", "obs", "proteins", "external", "genes"]
 
 
 @_call_cache.remembering()
 def values(adata: AnnData, name: str, kind: ValueKind | None = None) -> pd.Series:
-    """Return a signature, program, obs column, protein or gene, looked up in that order.
+    """Return a signature, program, obs column, protein, outside score or gene: the first found.
 
     Parameters
     ----------
     kind
         Where to look, for a name such as CD14 that is both a protein and a gene. The kind that
-        was found is in the result's ``attrs["kind"]``.
+        was found is in the result's ``attrs["kind"]``, and its unit in ``attrs["unit"]``.
 
     Examples
     --------
@@ -36,13 +37,15 @@ def values(adata: AnnData, name: str, kind: ValueKind | None = None) -> pd.Serie
     >>> vs.get.values(adata, "G7").attrs["kind"]
     'genes'
     """
+    tables = _tables.kept(adata)
     names: dict[ValueKind, Iterable[object]] = {
         "signatures": _scores.library(adata).names
         if _records.find(adata, _registry.SIGNATURES)
         else (),
         "programs": _programs.names(adata),
         "obs": adata.obs.columns,
-        "proteins": _proteins.table(adata).columns if _proteins.exist(adata) else (),
+        "proteins": tables.get("proteins", ()),
+        "external": tables.get("external", ()),
         "genes": (),
     }
     found = kind or next((k for k, known in names.items() if name in list(known)), "genes")
@@ -53,10 +56,10 @@ def values(adata: AnnData, name: str, kind: ValueKind | None = None) -> pd.Serie
         result = program_scores(adata, name)[name]
     elif found == "obs":
         result = _obs.series(adata, name).copy()
-    elif found == "proteins":
-        if name not in _proteins.table(adata):
-            raise not_found("protein", name, names["proteins"])
-        result = _proteins.table(adata)[name]
+    elif found in ("proteins", "external"):
+        if name not in _tables.table(adata, found):
+            raise not_found(_tables.NOUNS[found], name, names[found])
+        result = tables[found][name]
     else:
         try:
             result = expression(adata, name)[name]
@@ -67,8 +70,17 @@ def values(adata: AnnData, name: str, kind: ValueKind | None = None) -> pd.Serie
             raise not_found(
                 "signature, program, obs column, protein or gene", name, known
             ) from None
-    result.attrs["kind"] = found
+    result.attrs = {"kind": found, "unit": unit_of(adata, found)}
     return result
+
+
+def unit_of(adata: AnnData, kind: str) -> str:
+    """Say what the numbers of one kind of variable are. An obs column has no unit."""
+    if kind == "signatures":
+        return _scores.library(adata).scorer.method.unit
+    units = {"programs": METHODS["vision"].unit, "genes": "expression"}
+    units |= {name: table.attrs["unit"] for name, table in _tables.kept(adata).items()}
+    return units.get(kind, "")
 
 
 def embedding(adata: AnnData, basis: str | None = None) -> pd.DataFrame:

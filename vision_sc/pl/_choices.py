@@ -20,6 +20,7 @@ NOUNS = {
     "genes": "gene",
     "obs": "obs column",
     "proteins": "protein",
+    "external": "outside score",
 }
 #: The axis label and the short name of each statistic that a test on a graph may have.
 STATISTICS = {

@@ -13,6 +13,7 @@ from .. import get
 from .._store._registry import Kind
 from .._utils import _arguments
 from .._utils._errors import InputError
+from ..get._values import unit_of
 from . import _charts, _choices, _colors
 from ._canvas import PANEL, Canvas, Drawn
 from ._keys import legend
@@ -71,18 +72,18 @@ def compare(
     >>> len(vs.pl.compare(adata, n=10, show=False).get_yticks())
     10
     >>> vs.pl.compare(adata, "PROGRAM_0", show=False).get_xlabel()
-    'Pseudobulk score per donor'
+    'Pseudobulk z-score per donor'
     """
     tests = get.compare(adata, condition, kind, reference=reference, max_fdr=max_fdr)
     if name is None:
-        canvas = _overview(tests, kind, names, n, groups, max_fdr, cmap, ax)
+        canvas = _overview(tests, kind, unit_of(adata, kind), names, n, groups, max_fdr, cmap, ax)
         return canvas.finish(show, return_fig)
     points = get.sample_means(adata, name, condition, kind=kind, reference=reference).dropna()
     about, tests = points.attrs, tests[tests["name"] == name]
     most = _USUAL_LINES if about["slope"] else max(1, _USUAL_ROWS // len(_levels(tests)))
     shown, note = _most_changed(tests[tests["group"].isin(points["group"])], groups, most)
     points, tests = (table[table["group"].isin(shown)] for table in (points, tests))
-    value = "score" if kind in ("signatures", "programs") else "value"
+    value = unit_of(adata, kind) or "value"
     value = f"{'Pseudobulk' if tests['method'].iloc[0] == 'pseudobulk' else 'Mean'} {value}"
     label = wrap(f"{value} per {about['sample']}", 36)
     height = 16 if about["slope"] else max(_charts.extent(len(shown) * len(_levels(tests)), 1.2), 9)
@@ -95,6 +96,7 @@ def compare(
 def _overview(
     tests: pd.DataFrame,
     kind: Kind,
+    unit: str,
     names: str | Iterable[str] | None,
     n: int,
     groups: str | Iterable[str] | None,
@@ -133,7 +135,7 @@ def _overview(
 
     size = max(_charts.extent(len(columns), 1.8), 8), max(_charts.extent(len(rows)), 6)
     with Canvas(ax, size=size) as canvas:
-        label = "Standardised effect" if field == "effect_std" else "Effect on the score"
+        label = "Standardised effect" if field == "effect_std" else f"Effect on the {unit}"
         _charts.heatmap(canvas.ax, effects, label, cmap=cmap, limits=(-limit, limit))
         y, x = np.nonzero(hit)
         dark = np.abs(effects.to_numpy()[y, x]) > 0.6 * limit

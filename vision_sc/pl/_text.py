@@ -13,7 +13,6 @@ import pandas as pd
 
 _COLLECTIONS = {"HALLMARK", "REACTOME", "KEGG", "BIOCARTA", "WP", "PID", "GOBP", "GOCC", "GOMF"}
 _TINY = 1e-99
-_UNITS = {"signatures": "score", "programs": "score", "genes": "expression", "proteins": "protein"}
 
 
 def plain(text: object) -> str:
@@ -71,7 +70,7 @@ def wrap(name: object, width: int = 30) -> str:
 
 def unit(values: pd.Series) -> str:
     """Return the unit of what :func:`vision_sc.get.values` found. An obs column has none."""
-    return _UNITS.get(values.attrs["kind"], "")
+    return str(values.attrs["unit"])
 
 
 def axis_label(values: pd.Series) -> str:

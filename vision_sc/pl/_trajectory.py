@@ -166,9 +166,8 @@ def trend(
                 x, y, error = bins["x"].mean(), bins["y"].mean(), 2 * bins["y"].sem()
                 panel.fill_between(x, y - error, y + error, color=colors[branch], alpha=0.25, lw=0)
                 panel.plot(x, y, marker=".", color=colors[branch], label=branch)
-            is_score = values.attrs["kind"] == "signatures"
             panel.set(title=wrap(values.name), xlabel="Distance from the start")
-            panel.set_ylabel("Mean score" if is_score else "Mean")
+            panel.set_ylabel(wrap(f"Mean {unit(values)}"))
         if 1 < len(colors) <= _MAX_NAMES:
             handles = [_colors.dot(color) for color in colors.values()]
             entries = list(zip(handles, shorten(colors, 40), strict=True))

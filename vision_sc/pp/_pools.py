@@ -15,14 +15,14 @@ from .. import get
 from .._core.expression import pools as core
 from .._core.graph import clusters
 from .._core.stats.basic import group_means
-from .._inputs import _map, _matrix, _obs, _pools, _proteins
+from .._inputs import _map, _matrix, _obs, _pools, _tables
 from .._store import _editing, _keys, _records, _registry
 from .._types import _variables
 from .._utils import _arguments, _arrays, _names
 from .._utils._errors import InputError, NotFoundError, StaleError
 from .._utils._settings import logger
 from ._latent import space, with_space
-from ._proteins import keep
+from ._tables import keep, write
 
 #: A column with more labels than this gives the share of each pool's majority label only.
 _MAX_SHARES = 50
@@ -96,7 +96,7 @@ def micropool(
         expression = _matrix.choose(adata, **matrix)
         if expression.kind == "scaled":
             raise InputError("Scaled values cannot be averaged before the logarithm. Name a layer.")
-        keep(adata, proteins)
+        keep(adata, proteins=proteins)
 
         if pools is None:
             points = space(adata, use_rep, n_pcs, **matrix)[2]
@@ -235,11 +235,13 @@ def _average(
         use_rep = _keys.DIFFUSION if theirs.graph else theirs.use_rep
         params = {"use_rep": use_rep, "metric": theirs.metric, "n_pcs": theirs.n_pcs}
         pooled.uns["neighbors"] = {"params": {name: v for name, v in params.items() if v}}
-    if _proteins.exist(adata):
-        _records.write(pooled, _registry.PROTEINS, {"names": _proteins.table(adata).columns})
-        keep(pooled, None)
-        spread = core.coherence(_proteins.table(adata).to_numpy(np.float64), pool)
-        _editing.set_obsm(pooled, _keys.COHERENCE, spread)
+    for kind, table in _tables.kept(adata).items():
+        means = pd.DataFrame(pooled.obsm[_keys.copy_of(kind)], columns=table.columns)
+        means.attrs = table.attrs
+        write(pooled, kind, means)
+        if kind == "proteins":
+            spread = core.coherence(table.to_numpy(np.float64), pool)
+            _editing.set_obsm(pooled, _keys.COHERENCE, spread)
     return pooled
 
 

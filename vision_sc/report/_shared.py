@@ -10,7 +10,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import get
-from .._inputs import _obs, _proteins, _spaces
+from .._inputs import _obs, _spaces, _tables
 from .._inputs._matrix import Expression
 from .._store import _provenance
 from .._types._variables import Categorical, Numeric, Skipped
@@ -38,12 +38,14 @@ class Shared:
     signatures: pd.Index
     obs: dict[str, Numeric | Categorical]
     proteins: pd.DataFrame
+    external: pd.DataFrame
     expression: Expression | None
     #: Matrix columns by name, the members of the strongest signatures first.
     genes: pd.Series
 
     def names(self, kind: str) -> pd.Index:
-        shelves = {"signatures": self.signatures, "obs": self.obs, "proteins": self.proteins}
+        shelves = {"signatures": self.signatures, "obs": self.obs}
+        shelves |= {"proteins": self.proteins, "external": self.external}
         return pd.Index(list(shelves[kind]), dtype=object)
 
     def parameters(self) -> pd.DataFrame:
@@ -78,12 +80,23 @@ def choose(adata: AnnData, obs: Names, genes: Names) -> Shared:
     ranked = set(results.query("analysis == 'autocorr' and kind == 'signatures'")["key"])
     if key := next((key for key in graphs if key in ranked), None):
         signatures = get.autocorr(adata, neighbors_key=key).index
-    proteins = _proteins.table(adata) if _proteins.exist(adata) else pd.DataFrame()
+    kept = _tables.kept(adata)
+    proteins, external = (kept.get(kind, pd.DataFrame()) for kind in _tables.NOUNS)
     expression, chosen = _choose_genes(adata, genes, scores, signatures)
     shared = Shared(
-        adata, results, graphs, withheld, scores, signatures, columns, proteins, expression, chosen
+        adata,
+        results,
+        graphs,
+        withheld,
+        scores,
+        signatures,
+        columns,
+        proteins,
+        external,
+        expression,
+        chosen,
     )
-    if not len(signatures) + len(columns) + proteins.shape[1] + len(chosen):
+    if not len(signatures) + len(columns) + len(kept) + len(chosen):
         raise InputError("obs= and genes= leave nothing to show. Name a column or a gene.")
     return shared
 

@@ -62,6 +62,7 @@ def analyze(
     groupby: str | Iterable[str] | None = None,
     obs: str | Iterable[str] | None = None,
     proteins: str | AnnData | None = None,
+    external: str | AnnData | None = None,
     within: str | Iterable[str] | None = None,
     cells_per_pool: int | None = None,
     test: Test = "matched",
@@ -106,7 +107,7 @@ def analyze(
         are made of 15,000, and the others follow their nearest among those.
     groupby
         As in :func:`differential`. By default the categorical columns among `obs`.
-    obs, proteins, test, n_null, rng
+    obs, proteins, external, test, n_null, rng
         As in :func:`autocorr`.
     within
         Batches such as the donor. :func:`audit` permutes within them, and pools never mix them.
@@ -139,7 +140,7 @@ def analyze(
         for name in within or ():
             _obs.labels(adata, name, "within")
         choose_k(n_neighbors, adata.n_obs)
-        _prepare.variables(adata, [], proteins)
+        _prepare.variables(adata, [], proteins, external)
         graph: dict[str, Any] = {"use_rep": use_rep, "n_pcs": n_pcs, "n_neighbors": n_neighbors}
         named = neighbors_key or obsp or use_rep or _map_of(adata, _keys.NEIGHBORS).use_rep
         if library_key is None and _slides.is_spatial(named) and not _slides.usual_columns(adata):

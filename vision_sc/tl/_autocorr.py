@@ -33,6 +33,7 @@ def autocorr(
     obsp: str | None = None,
     obs: str | Iterable[str] | None = None,
     proteins: str | AnnData | None = None,
+    external: str | AnnData | None = None,
     genes: bool = False,
     layer: str | None = None,
     use_raw: bool | None = None,
@@ -65,6 +66,8 @@ def autocorr(
         The columns to test. `None` takes every usable one, and ``[]`` none.
     proteins
         An obsm key, or an AnnData of the same cells. Proteins given earlier are tested again.
+    external
+        Scores made elsewhere, given and kept as `proteins` are. Their obsm key is their label.
     genes
         Also test every gene against permutations of the cells, allowing for depth.
     layer, use_raw
@@ -94,7 +97,7 @@ def autocorr(
         check_n_null(n_null)
         _arguments.choice(test, "test", Test)
         seed = _arguments.seed(rng)
-        variables = _prepare.variables(adata, obs, proteins)
+        variables = _prepare.variables(adata, obs, proteins, external)
         tests = SignatureTests(adata, test, n_null, seed) if _scores.exist(adata) else None
         if not genes and (layer is not None or use_raw is not None):
             raise InputError(

@@ -40,6 +40,7 @@ def compare(
     min_cells: int = 3,
     obs: str | Iterable[str] | None = None,
     proteins: str | AnnData | None = None,
+    external: str | AnnData | None = None,
     n_jobs: int | None = None,
     copy: bool = False,
 ) -> AnnData | None:
@@ -74,7 +75,7 @@ def compare(
         A sample counts only with this many cells.
     obs
         The numeric obs columns to compare. By default, all that are not part of the design.
-    proteins
+    proteins, external
         As in :func:`~vision_sc.tl.autocorr`.
     n_jobs, copy
         Threads to use (default: every core); whether to return a copy instead.
@@ -98,7 +99,7 @@ def compare(
             covariates=covariates,
             min_cells=min_cells,
         )
-        variables = _prepare.variables(adata, obs, proteins)
+        variables = _prepare.variables(adata, obs, proteins, external)
         variables["obs"] = _compared_columns(variables["obs"], study, named=obs is not None)
         results = {kind: _variable_tests(study, some) for kind, some in variables.items()}
         if programs := _programs.renewed(adata):

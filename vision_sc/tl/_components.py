@@ -25,6 +25,7 @@ def components(
     n_pcs: int | None = None,
     obs: str | Iterable[str] | None = None,
     proteins: str | AnnData | None = None,
+    external: str | AnnData | None = None,
     n_jobs: int | None = None,
     copy: bool = False,
 ) -> AnnData | None:
@@ -37,7 +38,7 @@ def components(
     ----------
     use_rep, n_pcs
         The latent space. By default the one that ``"vision_neighbors"`` was built on, or would be.
-    obs, proteins
+    obs, proteins, external
         As in :func:`~vision_sc.tl.autocorr`.
     n_jobs, copy
         Threads to use (default: every core); whether to return a copy instead.
@@ -53,7 +54,7 @@ def components(
     with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
         if use_rep is None and n_pcs is None:
             use_rep, n_pcs = _graphs.space_of_neighbors(adata)
-        variables = _prepare.variables(adata, obs, proteins)
+        variables = _prepare.variables(adata, obs, proteins, external)
         use_rep, _, points = space(adata, use_rep, n_pcs)
         on, inputs = {"use_rep": use_rep}, [Input("obsm", use_rep)]
         _records.drop(adata, COMPONENTS)

@@ -31,6 +31,7 @@ def differential(
     reference: str | None = None,
     obs: str | Iterable[str] | None = None,
     proteins: str | AnnData | None = None,
+    external: str | AnnData | None = None,
     test: Test = "matched",
     n_null: int = 3000,
     rng: int | np.random.Generator | None = 0,
@@ -52,7 +53,7 @@ def differential(
         One or more obs columns. `None` takes every usable categorical one among `obs`.
     reference
         Test each other group against this one, instead of against the rest.
-    obs, proteins, rng
+    obs, proteins, external, rng
         As in :func:`~vision_sc.tl.autocorr`.
     test
         ``"paper"`` takes ``pval_random`` from the AUROCs of random sets of the same size and sign
@@ -82,7 +83,7 @@ def differential(
             reference = None
         groupings = [column.groups(reference) for column in labels]
 
-        tested = _prepare.variables(adata, obs, proteins) | _programs.as_variables(adata)
+        tested = _prepare.variables(adata, obs, proteins, external) | _programs.as_variables(adata)
         results = {
             kind: _variable_tests(variables, labels, groupings, test)
             for kind, variables in tested.items()

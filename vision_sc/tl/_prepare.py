@@ -18,11 +18,11 @@ from .._store._fingerprints import CELLS, Input
 from .._store._records import Record
 from .._store._registry import GRAPHS, SIGNATURES
 from .._types._signature import Signature
-from .._types._variables import Variable
+from .._types._variables import Variable, numeric
 from .._utils import _arrays, _call_cache, _memory, _names
 from .._utils._errors import InputError, some, warn
 from .._utils._settings import logger
-from ..pp import _proteins
+from ..pp import _tables
 
 #: At most this many signatures are copied into obs.
 MAX_COLUMNS = 100
@@ -30,10 +30,16 @@ _REMOVED = "it was removed"
 
 
 def variables(
-    adata: AnnData, obs: str | Iterable[str] | None, proteins: str | AnnData | None
+    adata: AnnData,
+    obs: str | Iterable[str] | None,
+    proteins: str | AnnData | None,
+    external: str | AnnData | None,
 ) -> dict[str, Sequence[Variable]]:
-    """Return the variables that a tool's `obs` and `proteins` stand for, and keep the proteins."""
-    return {"obs": _obs.select(adata, obs), "proteins": _proteins.keep(adata, proteins)}
+    """Return the variables that these arguments of a tool stand for, and keep the tables."""
+    found: dict[str, Sequence[Variable]] = {"obs": _obs.select(adata, obs)}
+    for kind, table in _tables.keep(adata, proteins=proteins, external=external).items():
+        found[kind] = [numeric(name, column.to_numpy()) for name, column in table.items()]
+    return found
 
 
 def scores(adata: AnnData) -> tuple[Scores, Expression]:

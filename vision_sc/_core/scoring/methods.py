@@ -160,18 +160,16 @@ _ALL = (
         min_detected=0,
     ),
     # R VISION's sig_norm_method. Its rows are genes, and its columns cells.
-    Method("none", "mean log expression", _unchanged, _total_weight),
-    Method("znorm_columns", "mean z-score in the cell", _standardised, _total_weight),
-    Method(
-        "znorm_rows", "mean z-score of genes", _unchanged, _total_weight, standardises_genes=True
-    ),
+    Method("none", "log expression", _unchanged, _total_weight),
+    Method("znorm_columns", "cell-wise z-score", _standardised, _total_weight),
+    Method("znorm_rows", "gene-wise z-score", _unchanged, _total_weight, standardises_genes=True),
     Method(
         "znorm_rows_then_columns",
-        "mean z-score",
+        "two-way z-score",
         _standardised,
         _total_weight,
         standardises_genes=True,
     ),
-    Method("rank_norm_columns", "mean rank", _lowest_rank, _total_weight, ranks=True),
+    Method("rank_norm_columns", "rank", _lowest_rank, _total_weight, ranks=True),
 )
 METHODS: dict[str, Method] = {method.name: method for method in _ALL}
