@@ -31,11 +31,16 @@ def test_what_obs_leaves_out(private, library, tmp_path, caplog):
     vs.tl.analyze(private, library, obs=["cell_type"], n_null=100)
     assert not leaked(vs.report.write(private, tmp_path / "r.html"))
     assert "shares the obs columns 'cell_type'." in caplog.text
+    vs.tl.differential(private, obs="condition")
+    assert not leaked(vs.report.write(private, tmp_path / "r.html"))
 
 
-@pytest.mark.parametrize("options", [[], ["--cells-per-pool", "3"]])
+@pytest.mark.parametrize(
+    "options", [["--condition", "condition", "--sample", "donor"], ["--cells-per-pool", "3"]]
+)
 def test_what_the_command_is_told_to_leave_out(private, library, tmp_path, monkeypatch, options):
     monkeypatch.chdir(tmp_path)
+    private.obs["donor"] = private.obs["patient"].cat.codes
     private.write_h5ad("in.h5ad")
     vs.io.write_gmt(library, "a.gmt")
     command = ["analyze", "in.h5ad", "-s", "a.gmt", "--n-null", "100", "--obs", "cell_type"]
@@ -85,6 +90,25 @@ def test_every_result_goes_with_its_column(private, library, tmp_path, deleted):
         )
     np.testing.assert_array_equal(vs.get.components(back, "obs"), correlations.drop("days_ill"))
     assert set(vs.get.differential(back, "cell_type", "obs")["name"]) == set(others) - {"cell_type"}
+
+
+def test_comparisons_lose_a_compared_column_and_go_with_a_covariate(private, library, tmp_path):
+    private.obs["donor"] = private.obs.pop("patient").cat.rename_categories(lambda d: d[-2:])
+    private.obs["patient_age"] = 20 + 7.5 * private.obs["donor"].cat.codes
+    private.obs["arm"] = pd.Categorical(private.obs["donor"].cat.codes % 2)
+    vs.tl.score(private, library)
+    vs.tl.compare(private, "arm", sample="donor", covariates="patient_age")
+    vs.tl.compare(private, "condition", sample="donor", obs=["days_ill", "n_counts"])
+    means = vs.get.sample_means(private, "n_counts", "condition", kind="obs")
+    assert b"patient" in leaked(vs.report.write(private, tmp_path / "r.html"))
+    shown = ["arm", "condition", "donor", "n_counts"]
+    assert not leaked(vs.report.write(private, tmp_path / "r.html", obs=shown))
+    vs.io.write_cellxgene(private, tmp_path / "a.h5ad", obs=shown)
+    assert not leaked(tmp_path / "a.h5ad")
+    back = vs.get.sample_means(
+        ad.read_h5ad(tmp_path / "a.h5ad"), "n_counts", "condition", kind="obs"
+    )
+    np.testing.assert_array_equal(back["score"], means["score"])
 
 
 def test_shares_of_pools_go_with_their_column(private, tmp_path):

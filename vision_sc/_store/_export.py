@@ -65,11 +65,14 @@ def _rows_among(section: Section, record: Record, kept: Collection[str]) -> Reco
     """Cut a record with a row for each of some obs columns to the rows of the `kept`."""
     rows = np.array([name in kept for name in record["names"]], bool)
     axis = 0 if section.name == COMPONENTS.name else -1
-    others = ("key", "input_", "group", "condition", "unit_", *_provenance.NAMING)
-    return record | {
-        field: np.compress(rows, value, axis)
+    # Beside tables, a record's other vectors describe its groups and samples.
+    fields = [field for field, value in record.items() if np.ndim(value) == 2] or [
+        field
         for field, value in record.items()
-        if np.ndim(value) and np.shape(value)[axis] == len(rows) and not field.startswith(others)
+        if np.ndim(value) and not field.startswith(("key", "input_"))
+    ]
+    return record | {
+        f: np.compress(rows, record[f], axis) for f in ("names", "digests", *fields) if f in record
     }
 
 
