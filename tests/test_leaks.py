@@ -41,6 +41,7 @@ def test_what_obs_leaves_out(private, library, tmp_path, caplog):
 def test_what_the_command_is_told_to_leave_out(private, library, tmp_path, monkeypatch, options):
     monkeypatch.chdir(tmp_path)
     private.obs["donor"] = private.obs["patient"].cat.codes
+    vs.tl.compare(private, "condition", sample="patient")  # an earlier result in the input
     private.write_h5ad("in.h5ad")
     vs.io.write_gmt(library, "a.gmt")
     command = ["analyze", "in.h5ad", "-s", "a.gmt", "--n-null", "100", "--obs", "cell_type"]

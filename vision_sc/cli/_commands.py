@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from .. import datasets, get, io, report, tl
+from .. import datasets, io, report, tl
 from .._inputs import _obs
-from .._store import _keys
-from .._utils import _arguments, _parallel
+from .._store import _editing, _keys, _provenance
+from .._utils import _parallel
 from .._utils._errors import InputError
 from .._utils._settings import settings
 from . import _cells, _folder, _summary
@@ -59,6 +59,8 @@ def analyze(args: argparse.Namespace) -> None:
         if args.condition:
             groups = {"sample": args.sample, "within": args.compare_in, "reference": args.reference}
             tl.compare(adata, args.condition, **groups, min_cells=3 if pooled is None else 1)
+    if args.obs is not None:
+        _drop_unnamed_columns(adata, args)
     with _parallel.threads(args.n_jobs):  # one process writes the files
         _finish(adata, args, extra)
 
@@ -88,18 +90,20 @@ def _cluster(address: str | None) -> AbstractContextManager[Any]:
     return client
 
 
-def _named_columns(adata: AnnData, args: argparse.Namespace) -> list[str] | None:
-    """With --obs, return the columns that it or another option names. No file holds the rest."""
-    if getattr(args, "obs", None) is None:
-        return None
-    named = {*args.obs, *(args.groupby or ()), args.trajectory}
-    named |= set(get.results(adata)["obs_columns"].explode())
-    named |= {*(args.within or ()), *_arguments.listed(args.library_key)}
-    return [name for name in map(str, adata.obs.columns) if name in named]
+def _drop_unnamed_columns(adata: AnnData, args: argparse.Namespace) -> None:
+    """Delete the user's obs columns that no option names. What was made from them goes too."""
+    values = [value if isinstance(value, list) else [value] for value in vars(args).values()]
+    named = {name for some in values for name in some if isinstance(name, str)}
+    if args.trajectory:
+        named |= set(_provenance.of_graph(adata, _keys.TRAJECTORY))
+    unnamed = set(adata.obs.columns) - named - set(_editing.own_columns(adata))
+    adata.obs = adata.obs.drop(columns=unnamed)
+    for name in unnamed:
+        adata.uns.pop(f"{name}_colors", None)
 
 
 def _finish(adata: AnnData, args: argparse.Namespace, extra: dict[str, Any]) -> None:
-    _folder.write(adata, args.out, form=args.report, extra=extra, obs=_named_columns(adata, args))
+    _folder.write(adata, args.out, form=args.report, extra=extra)
     print(*_summary.lines(adata), sep="\n")
     print(f"\nThe results are in {args.out}.")
     if args.report != "none":

@@ -56,25 +56,15 @@ def check(folder: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
         )
 
 
-def write(
-    adata: AnnData,
-    folder: Path,
-    *,
-    form: str,
-    extra: dict[str, pd.DataFrame],
-    obs: list[str] | None = None,
-) -> None:
-    """Write the tables, the h5ad and the report, in place of an earlier run's.
-
-    `obs` are the columns that the h5ad may hold. The other files hold those that were analysed.
-    """
+def write(adata: AnnData, folder: Path, *, form: str, extra: dict[str, pd.DataFrame]) -> None:
+    """Write the tables, the h5ad and the report, in place of an earlier run's."""
     files = {f"{name}.csv": table for name, table in (get.tables(adata) | extra).items()}
     if form == "auto":
         form = "file" if adata.n_obs <= _MAX_CELLS_IN_FILE else "folder"
     with _swap.replacing(folder) as draft:
         for name, table in files.items():
             _files.write_csv(table, draft / name)
-        io.write_cellxgene(adata, draft / H5AD, obs=obs)
+        io.write_cellxgene(adata, draft / H5AD)
         if form != "none":
             report.write(adata, draft / (REPORT_FILE if form == "file" else REPORT_FOLDER))
 

@@ -150,6 +150,8 @@ def analyze(
         given = use_rep or _map_of(adata, key).use_rep
         if given:
             _spaces.coordinates(adata, given, n_pcs)
+        elif key == _keys.NEIGHBORS and cells_per_pool is None and _map_of(adata, key).graph:
+            pp.neighbors(adata, **graph, library_key=library_key, rng=seed)  # a copy, or an error
         slides = _slides.columns(adata, library_key, given)
         _slides.read(adata, slides)
         keys = [key]
