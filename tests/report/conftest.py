@@ -50,6 +50,7 @@ def study():
     library["TWIN"] = vs.io.Signature(
         library["PROGRAM_0"].up[1:] + absent, (), "A near <b>copy</b>"
     )
+    library["MIRROR"] = vs.io.Signature((), library["PROGRAM_0"].up)
     for odd, name in zip((SCRIPT, GREEK, FORMULA), list(library)[1:4], strict=True):
         library[odd] = library.pop(name)
     for odd, name in zip(
@@ -77,7 +78,8 @@ def study():
     vs.tl.score(adata, library)
     for key in ("vision_tree", "vision_trajectory"):
         vs.tl.autocorr(adata, neighbors_key=key, n_null=200)
-    vs.tl.analyze(adata, library, proteins="protein", n_null=500)
+    adata.obsm["score_ulm"] = vs.get.scores(adata)[["PROGRAM_0", "TWIN"]].add_prefix("ulm ") / 2
+    vs.tl.analyze(adata, library, proteins="protein", external="score_ulm", n_null=500)
     vs.tl.compare(adata, "condition", sample="donor", within="cell_type", reference="ctrl")
     return adata
 

@@ -23,7 +23,7 @@ def test_tiles_print_what_python_found(app, study):
     np.testing.assert_allclose(
         numbers[:3], row[["effect", "ci_low", "ci_high"]].astype(float), atol=0.06
     )
-    np.testing.assert_allclose(numbers[3:], row[["fdr"]].astype(float), rtol=0.5)
+    np.testing.assert_allclose(numbers[3:], row[["fdr", "fdr_random"]].astype(float), rtol=0.5)
     assert tile.locator("div").evaluate("tile => tile.scrollWidth <= tile.clientWidth")
 
     table = app.csv()

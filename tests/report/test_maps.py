@@ -70,7 +70,9 @@ def test_a_click_in_an_inactive_panel_opens_the_hovered_cell(app, study):
 
 def test_every_map_and_scale(app, study):
     pictures = [app.picture()]
-    rows, columns = np.nonzero(inked(pictures[0]))
+    app.button("Hide the names of cell_type").click()
+    pictures.append(app.drawn().picture())
+    rows, columns = np.nonzero(inked(pictures[1]))
     width, height = np.ptp(study.obsm["X_umap"], axis=0)
     assert np.ptp(columns) / np.ptp(rows) == pytest.approx(width / height, rel=0.03)
 

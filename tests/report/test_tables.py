@@ -23,15 +23,21 @@ def test_lists_hits_first_with_their_verdicts(app, study):
     numbers = ["concordance", "c_prime", "fdr"]
     np.testing.assert_allclose(table[numbers], wanted[numbers], rtol=1e-4)
     assert list(table["hit"]) == list(wanted["hit"])
-    expect(app.rows.first).to_contain_text(f"{wanted['concordance'].iloc[0]:.2f}")
+    expect(app.rows.first).to_contain_text(f"{wanted['concordance'].iloc[0]:.3f}")
     flags = vs.get.audit(study)["flags"].reindex(wanted.index).fillna("")
     assert list(table["flags"].fillna("")) == list(flags)
     app.search("twin")
     expect(app.lists.locator(".flag")).to_have_attribute("title", flags["TWIN"])
 
-    for tab, kind in [("Meta-data", "obs"), ("Proteins", "proteins")]:
+    for tab, kind in [
+        ("Meta-data", "obs"),
+        ("Proteins", "proteins"),
+        ("Outside scores", "external"),
+    ]:
         app.tab(tab)
         assert app.names() == list(vs.get.autocorr(study, kind).dropna(subset="fdr").index)
+    app.rows.first.click()
+    expect(app.page.get_by_role("group", name="Legend")).to_contain_text("score_ulm")
     app.tab("Signatures")
     app.choose("Tested on", "Lineage tree")
     on_tree = vs.get.autocorr(study, neighbors_key="vision_tree")
@@ -169,7 +175,8 @@ def test_a_gene_leads_to_its_signatures(app, study):
     expect(app.headline).to_contain_text(f"expression of {gene}.")
     holders = app.details.locator(".table")
     wanted = vs.get.importance(study).xs(gene, level="gene").index
-    assert set(app.csv(holders)["name"].str.removeprefix("'")) == set(wanted)
+    programs = vs.get.programs(study).query("gene == @gene")["program"]
+    assert set(app.csv(holders)["name"].str.removeprefix("'")) == {*wanted, *programs}
     holders.get_by_title("TWIN", exact=True).click()
     expect(app.headline).to_contain_text("score for TWIN")
     app.button("Open TWIN").click()
@@ -236,6 +243,15 @@ def test_ten_thousand_rows_draw_only_those_in_sight(visit, tmp_path):
     assert app.rows.count() < 60
 
 
+def test_weights_and_the_unit_of_the_scores(visit, cells, library, tmp_path):
+    weights = dict(zip(library["PROGRAM_0"].up, np.arange(1.0, 200) * -0.5, strict=False))
+    vs.tl.score(cells, {"weighted": weights}, method="ulm")
+    app = visit(vs.report.write(cells, tmp_path / "r.html").as_uri()).drawn()
+    expect(app.page.get_by_role("group", name="Legend")).to_contain_text("t-value")
+    table = app.csv(app.card("Genes in the score")).set_index("name")
+    assert (table["sign"] * table["weight"]).to_dict() == weights
+
+
 def test_a_report_without_signatures_or_maps(visit, cells, tmp_path):
     vs.tl.autocorr(cells)
     cells.obsm.clear()
@@ -260,4 +276,8 @@ def test_the_lupus_report_is_small_and_whole(visit, kang_analysed, tmp_path):
     assert manifest(page)["shelves"]["genes"]["bounds"][-1] == 14_053
     app = visit(page.as_uri()).drawn()
     expect(app.page.get_by_role("banner")).to_contain_text("2,800 cells")
-    expect(app.headline).to_contain_text("INTERFERON")
+    cards = app.lists.get_by_role("article")
+    expect(cards.filter(has_text="ISG15").first).to_be_in_viewport(ratio=0.9)
+    expect(cards.filter(has_text="ISG15").first).to_contain_text(
+        re.compile("condition = stim.*interferon")
+    )

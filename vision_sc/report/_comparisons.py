@@ -18,7 +18,7 @@ def tables(shared: Shared) -> list[dict[str, pd.DataFrame]]:
     for row in shared.results.query("analysis == 'compare'").itertuples():
         if set(row.obs_columns) <= set(shared.obs):
             table = get.compare(shared.adata, row.key, row.kind, reference=row.reference)
-            if table["name"].isin(shared.names(row.kind)).any():
+            if len(table := table[table["name"].isin(shared.names(row.kind))]):
                 found.setdefault((row.key, row.reference), {})[row.kind] = table
     return list(found.values())
 
@@ -36,8 +36,7 @@ def _store(by_kind: dict[str, pd.DataFrame], shared: Shared, chunks: Chunks) -> 
     stored = {}
     for kind, table in by_kind.items():
         names = shared.names(kind)
-        rows = table[table["name"].isin(names)]
-        rows = rows.assign(**{column: texts.get_indexer(rows[column]) for column in _TEXTS})
+        rows = table.assign(**{column: texts.get_indexer(table[column]) for column in _TEXTS})
         numbers = np.full((len(names), len(contrasts), len(measures)), np.nan, np.float32)
         contrast = contrasts.get_indexer(pd.MultiIndex.from_frame(rows[_CONTRAST]))
         numbers[names.get_indexer(rows["name"]), contrast] = rows.reindex(columns=measures)

@@ -13,7 +13,8 @@ import numpy as np
 
 from .._types._variables import Categorical, Numeric
 from .._utils import _arrays, _parallel
-from . import _codec, _comparisons, _maps, _methods, _results
+from ..get._values import unit_of
+from . import _codec, _comparisons, _maps, _methods, _programs, _results
 from ._chunks import Chunks, Json, deflated, raw, to_json
 from ._shared import Shared
 
@@ -42,15 +43,14 @@ def store(shared: Shared, chunks: Chunks, *, title: str, limit: float) -> Json:
         "graphs": _results.graphs(shared),
         "facts": {
             "signatures": _results.facts(shared, chunks),
-            "programs": {"first": 0, "bounds": [0]},
+            "programs": _programs.facts(shared, chunks),
         },
-        "programs": {"graph": "", "rows": []},
+        "programs": _programs.cards(shared),
         "units": {
-            "programs": "z-score",
-            "signatures": shared.scores.library.about["unit"] if shared.scores else "",
-            "external": "",
+            kind: unit_of(adata, kind) if len(shared.names(kind)) else ""
+            for kind in ("programs", "signatures", "external")
         },
-        "geneTests": None,
+        "geneTests": _programs.gene_tests(shared, chunks),
         "differential": _results.differential(shared, chunks),
         "comparisons": _comparisons.store(shared, chunks),
         "components": _results.components(shared, chunks),
@@ -64,8 +64,10 @@ def store(shared: Shared, chunks: Chunks, *, title: str, limit: float) -> Json:
         return _dense(chunks, adata.n_obs, columns, lambda s: values[s], tolerance, deflated)
 
     shelves = {
-        "programs": shelf({}, _SCORE_TOLERANCE),
-        "external": shelf({}, _SCORE_TOLERANCE),
+        "programs": shelf(_programs.scores(shared), _SCORE_TOLERANCE),
+        "external": shelf(
+            {name: v.to_numpy() for name, v in shared.external.items()}, _SCORE_TOLERANCE
+        ),
         "axes": shelf(axes, _AXIS_TOLERANCE),
         "obs": shelf({name: _numbers(v) for name, v in shared.obs.items()}, 0),
         "proteins": shelf({name: v.to_numpy() for name, v in shared.proteins.items()}, 0),
@@ -130,8 +132,8 @@ def _left_out(shelves: Json) -> list[str]:
     sentences = {
         "signatures": "The scores of the weakest {:,} of {:,} signatures were left out for size. "
         "Their test results are here.",
-        "genes": "The expression of {:,} of {:,} genes was left out for size. The genes of the "
-        "strongest signatures were put in first.",
+        "genes": "The expression of {:,} of {:,} genes was left out for size. The genes of "
+        "programs and of the strongest signatures were put in first.",
     }
     totals = {kind: len(shelves[kind]["names"]) for kind in sentences}
     return [

@@ -36,11 +36,17 @@ def graphs(shared: Shared) -> list[Json]:
     found = []
     for key in shared.graphs:
         tables = {}
-        for kind in (kind for kind in KINDS if shared.has("autocorr", kind, key)):
+        for kind in (
+            kind for kind in KINDS if kind != "genes" and shared.has("autocorr", kind, key)
+        ):
             table = get.autocorr(shared.adata, kind, neighbors_key=key)
-            if kind == "signatures" and shared.has("modules", key=key):
+            if "program" in table and len(shared.programs):
+                table["program"] = table["program"].map(shared.programs).fillna("")
+            elif kind == "signatures" and shared.has("modules", key=key):
                 modules = get.modules(shared.adata, neighbors_key=key)
-                table = table.join(modules[["module", "opposite"]])
+                table = table.drop(columns=["program", "opposite"], errors="ignore").join(
+                    modules[["module", "opposite"]]
+                )
             if kind == "signatures" and shared.has("audit", key=key):
                 table = table.join(_audit(shared, key)["flags"])
             tables[kind] = frame(table[table.index.isin(shared.names(kind))].reset_index())

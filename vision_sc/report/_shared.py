@@ -36,16 +36,19 @@ class Shared:
     scores: Scores | None
     #: Strongest first, so that the weakest are the ones left out for size.
     signatures: pd.Index
+    #: The name that each program has in the page.
+    programs: pd.Series
     obs: dict[str, Numeric | Categorical]
     proteins: pd.DataFrame
     external: pd.DataFrame
     expression: Expression | None
-    #: Matrix columns by name, the members of the strongest signatures first.
+    #: Matrix columns by name, the members of programs and of the strongest signatures first.
     genes: pd.Series
 
     def names(self, kind: str) -> pd.Index:
         shelves = {"signatures": self.signatures, "obs": self.obs}
         shelves |= {"proteins": self.proteins, "external": self.external}
+        shelves |= {"programs": self.programs.index, "genes": self.genes.index}
         return pd.Index(list(shelves[kind]), dtype=object)
 
     def parameters(self) -> pd.DataFrame:
@@ -82,7 +85,9 @@ def choose(adata: AnnData, obs: Names, genes: Names) -> Shared:
         signatures = get.autocorr(adata, neighbors_key=key).index
     kept = _tables.kept(adata)
     proteins, external = (kept.get(kind, pd.DataFrame()) for kind in _tables.NOUNS)
-    expression, chosen = _choose_genes(adata, genes, scores, signatures)
+    members = _program_members(adata, results, withheld)
+    expression, chosen = _choose_genes(adata, genes, scores, signatures, members["var_name"])
+    programs = _name_programs(members, chosen.index)
     shared = Shared(
         adata,
         results,
@@ -90,13 +95,14 @@ def choose(adata: AnnData, obs: Names, genes: Names) -> Shared:
         withheld,
         scores,
         signatures,
+        programs,
         columns,
         proteins,
         external,
         expression,
         chosen,
     )
-    if not len(signatures) + len(columns) + len(kept) + len(chosen):
+    if not len(signatures) + len(programs) + len(columns) + len(kept) + len(chosen):
         raise InputError("obs= and genes= leave nothing to show. Name a column or a gene.")
     return shared
 
@@ -129,8 +135,25 @@ def _choose_obs(
     return columns
 
 
+def _program_members(adata: AnnData, results: pd.DataFrame, withheld: set[str]) -> pd.DataFrame:
+    """Return the programs' genes, unless they were found on a graph that is not shared."""
+    if (results["analysis"] == "programs").any():
+        members = get.programs(adata)
+        if members.attrs["graph"] not in withheld:
+            return members
+    return pd.DataFrame(columns=["program", "gene", "var_name"])
+
+
+def _name_programs(members: pd.DataFrame, genes: pd.Index) -> pd.Series:
+    """Programs are named after their top genes, so those with one that is left out get a number."""
+    top = members.groupby("program", sort=False).head(3)
+    is_shared = top["gene"].isin(genes).groupby(top["program"], sort=False).all()
+    numbers = [f"Program {i + 1}" for i in range(len(is_shared))]
+    return pd.Series(np.where(is_shared, is_shared.index, numbers), is_shared.index, object)
+
+
 def _choose_genes(
-    adata: AnnData, wanted: Names, scores: Scores | None, signatures: pd.Index
+    adata: AnnData, wanted: Names, scores: Scores | None, signatures: pd.Index, first: pd.Series
 ) -> tuple[Expression | None, pd.Series]:
     named = _arguments.listed(wanted)
     if not named and (wanted is not None or (scores is None and adata.X is None)):
@@ -141,5 +164,7 @@ def _choose_genes(
     if not named and scores is not None:
         members = scores.library.sets[scores.library.columns(signatures)]
         columns = np.concatenate([*(np.concatenate(halves) for halves in members), columns])
+    if not named:
+        columns = np.concatenate([np.flatnonzero(expression.var.index.isin(first)), columns])
     columns = pd.unique(columns).astype(np.int64)
     return expression, pd.Series(columns, _names.numbered(labels[columns]))

@@ -53,14 +53,17 @@ export const familyOf = ({ program, module }: Result) => program || module || nu
 /** A signature that shares genes with a program. */
 export type Enriched = Variable & Record<"sign" | "overlap" | "fold" | "fdr", number>;
 
-export const programs = ofKind("programs").map((variable) => {
-  const row = manifest.programs.rows[variable.index];
-  const enriched = rowsOf<Enriched>(row.enriched).map((one) => ({
-    ...byId.get(idOf("signatures", one.name)),
-    ...one,
-  }));
-  return { ...variable, ...row, enriched };
-});
+/** The clearest patterns come first. */
+export const programs = ofKind("programs")
+  .map((variable) => {
+    const row = manifest.programs.rows[variable.index];
+    const enriched = rowsOf<Enriched>(row.enriched).map((one) => ({
+      ...byId.get(idOf("signatures", one.name)),
+      ...one,
+    }));
+    return { ...variable, ...row, enriched };
+  })
+  .sort((a, b) => b.c_prime - a.c_prime);
 export type Program = (typeof programs)[number];
 
 export interface Facts {

@@ -4,7 +4,7 @@ import { grouping, isUndetected, KINDS, load, type Variable } from "../data/vari
 import { resultOf, subject, view } from "../state/view";
 import { Chart } from "../ui/Chart";
 import { Await, Name, Pairs } from "../ui/controls";
-import { count, fixed, known, probability } from "../ui/format";
+import { count, fine, fixed, known, probability } from "../ui/format";
 import { useAsync } from "../ui/hooks";
 import { design, HELP } from "../ui/words";
 import { CellCard } from "./CellCard";
@@ -101,7 +101,7 @@ function Summary(props: { variable: Variable; result?: Result; facts?: Facts | n
   const { variable, result, facts } = props;
   const numbers: [string, string, string?][] = [];
   if (known(result?.concordance))
-    numbers.push(["Concordance", fixed(result.concordance), HELP.concordance]);
+    numbers.push(["Concordance", fine(result.concordance), HELP.concordance]);
   if (known(result?.c_prime)) numbers.push(["C′", fixed(result.c_prime), HELP.cPrime]);
   if (known(result?.cramers_v))
     numbers.push(["Cramér’s V", fixed(result.cramers_v), HELP.cramersV]);

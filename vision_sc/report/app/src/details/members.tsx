@@ -17,15 +17,16 @@ export function memberColumns(label: string, rows: Member[]): Column<Member>[] {
     nameColumn(label),
     {
       key: "sign",
-      label: "Sign",
+      label: rows.some(({ sign }) => sign < 0) ? "Sign" : undefined,
       width: 46,
       value: ({ sign }) => sign,
       show: ({ sign }) => (sign < 0 ? "down" : "up"),
     },
-    has("weight") && numberColumn<Member>("weight", "Weight", number, { help: HELP.weight }),
+    has("weight") &&
+      numberColumn<Member>("weight", "Weight", number, { width: 54, help: HELP.weight }),
     has("importance") &&
-      numberColumn<Member>("importance", "Importance", number, {
-        width: 92,
+      numberColumn<Member>("importance", "Import.", number, {
+        width: 58,
         help: HELP.importance,
       }),
   ];

@@ -1,6 +1,7 @@
 import type { Kind } from "../data/manifest";
-import { type Result, strength } from "../data/results";
+import { programs, type Result, strength } from "../data/results";
 import type { Variable } from "../data/variables";
+import { resembles } from "../programs/story";
 import { graph, resultOf, shown } from "../state/view";
 import { fixed, known, probability, short } from "../ui/format";
 import { clip } from "../ui/text";
@@ -34,12 +35,17 @@ function verdict(result: Result): string {
 export function Headline() {
   const variable = shown.value;
   const result = variable && resultOf(variable);
+  const program = programs.find(({ id }) => id === variable?.id);
+  const alike = program && resembles(program, 1);
   return (
     <p class="headline" role="status">
       {variable && (
         <>
           Each dot is a cell, coloured by {what(variable)}{" "}
-          <b title={variable.name}>{clip(short(variable), 44)}</b>. {result && verdict(result)}
+          <b title={variable.name}>{clip(short(variable), 44)}</b>.{" "}
+          {program
+            ? `Yellow cells express its genes most.${alike && ` It resembles “${clip(alike, 44)}”.`}`
+            : result && verdict(result)}
         </>
       )}
     </p>

@@ -1,6 +1,6 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 import { manifest } from "../data/manifest";
-import { load } from "../data/variables";
+import { load, loadGrouping } from "../data/variables";
 import { highlight } from "../state/selection";
 import { axesOf, closePanel, mapAxes, mapOf, update, updatePanel, view } from "../state/view";
 import { asOptions, Button, Problem, Select } from "../ui/controls";
@@ -23,6 +23,7 @@ export function Panel({ index }: { index: number }) {
   const panels = view.panels.value;
   const panel = panels[index];
   const [axes, ranks] = [axesOf(panel), view.ranks.value];
+  const labels = view.labels.value ? view.groupby.value : "";
   const [choosing, setChoosing] = useState(false);
   const map = choosing ? undefined : mapOf(panel);
   const root = useRef<HTMLElement>(null);
@@ -30,9 +31,10 @@ export function Panel({ index }: { index: number }) {
   const { value, error, pending } = useAsync(async () => {
     const [layout, variable] = await Promise.all([layoutOf(axes), load(panel.color)]);
     const coloring = colorBy(variable, ranks);
+    const named = variable.categories ? variable : await loadGrouping(labels);
     performance.mark("map-data");
-    return { axes, layout, coloring };
-  }, [axes, panel.color, ranks]);
+    return { axes, layout, coloring, named };
+  }, [axes, panel.color, ranks, labels]);
   const scene = useMemo(
     () => value && { ...value, highlight: highlight.value },
     [value, highlight.value],

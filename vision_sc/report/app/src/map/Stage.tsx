@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { type Camera, moveCamera, view } from "../state/view";
+import { type Camera, moveCamera, update, view } from "../state/view";
 import { Button } from "../ui/controls";
 import { useSize } from "../ui/hooks";
 import { moving, useGestures } from "./gestures";
@@ -72,6 +72,13 @@ export function Stage({ scene, axes }: { scene: Scene; axes: string }) {
         <Button icon="add" label="Zoom in" onClick={() => look(moves["+"])} />
         <Button icon="minus" label="Zoom out" onClick={() => look(moves["-"])} />
         <Button icon="fit" label="Show all cells" onClick={() => look(HOME)} />
+        {view.groupby.value && !coloring.variable.categories && (
+          <Button
+            icon="text"
+            label={`${view.labels.value ? "Hide" : "Show"} the names of ${view.groupby.value}`}
+            onClick={() => update({ labels: !view.labels.value })}
+          />
+        )}
       </div>
     </div>
   );

@@ -6,8 +6,8 @@ import type { RefObject } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { hovered, select } from "../state/selection";
 import { type Camera, update } from "../state/view";
-import type { Layout } from "./layout";
-import { cellsInside, type Point, pickAt } from "./pick";
+import type { Layout, Point } from "./layout";
+import { cellsInside, pickAt } from "./pick";
 import type { Viewport } from "./viewport";
 
 export const lassoing = signal(false);

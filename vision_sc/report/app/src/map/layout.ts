@@ -1,5 +1,5 @@
 /** Where the cells lie, for any two variables. */
-import { extent, maxIndex, sum } from "d3-array";
+import { extent, greatest, sum } from "d3-array";
 import { chunkJson } from "../data/chunks";
 import { remember } from "../data/remember";
 import { type Loaded, load, valueAt } from "../data/variables";
@@ -14,6 +14,7 @@ export interface Axis {
   positions: Float32Array;
 }
 
+export type Point = [x: number, y: number];
 export type Label = [x: number, y: number, text: string];
 
 /** Two corners: the ends of a line, or the top left and bottom right of a rectangle. */
@@ -130,7 +131,7 @@ export function groupLabels(layout: Layout, variable: Loaded): Label[] {
 
 function placeLabels({ x, y, order }: Layout, variable: Loaded): Label[] {
   const names = variable.categories ?? [];
-  const members = names.map((): [number, number][] => []);
+  const members = names.map((): Point[] => []);
   for (const cell of order.subarray(0, 20_000)) {
     members[valueAt(variable, cell)]?.push([x.positions[cell], y.positions[cell]]);
   }
@@ -138,10 +139,17 @@ function placeLabels({ x, y, order }: Layout, variable: Loaded): Label[] {
     .map((name, group) => ({ name, points: members[group] }))
     .filter(({ points }) => points.length)
     .sort((a, b) => b.points.length - a.points.length)
-    .map(({ name, points }) => {
-      const some = points.slice(0, 150);
-      const nearness = ([a, b]: number[]) =>
-        sum(some, ([c, d]) => Math.exp(-((a - c) ** 2 + (b - d) ** 2) / 0.03));
-      return [...some[maxIndex(some, nearness)], name];
-    });
+    .flatMap(({ name, points }) => islands(points.slice(0, 150)).map((at): Label => [...at, name]));
+}
+
+/** The densest point, and that of a second island: conditions often split a cell type in two. */
+function islands(points: Point[]): Point[] {
+  const apart = ([a, b]: Point, [c, d]: Point) => Math.hypot(a - c, b - d);
+  const density = (at: Point) => sum(points, (other) => Math.exp(-(apart(at, other) ** 2) / 0.03));
+  const first = greatest(points, density) as Point;
+  const second = greatest(
+    points.filter((point) => apart(point, first) > 0.5),
+    density,
+  );
+  return second && density(second) > Math.max(3, density(first) / 2) ? [first, second] : [first];
 }

@@ -7,7 +7,7 @@ import type { Viewport } from "./viewport";
 
 type Context = CanvasRenderingContext2D;
 
-export function drawOverlay(context: Context, port: Viewport, { layout, coloring }: Scene) {
+export function drawOverlay(context: Context, port: Viewport, { layout, named }: Scene) {
   const at = (x: number, y: number) => toPixel(port, layout, x, y);
   const { segments, labels, slides } = layout.guide;
   context.beginPath();
@@ -38,7 +38,7 @@ export function drawOverlay(context: Context, port: Viewport, { layout, coloring
   }
   context.font = font(11, 600);
   if (layout.ticks) return drawAxes(context, port, layout);
-  for (const [x, y, text] of groupLabels(layout, coloring.variable)) {
+  for (const [x, y, text] of named ? groupLabels(layout, named) : []) {
     write(clip(text, 24), port.x(x), port.y(y));
   }
 }

@@ -1,4 +1,5 @@
 /** Paint a map, for the screen, a program's card or a file. */
+import type { Loaded } from "../data/variables";
 import type { Coloring } from "./colors";
 import { drawDots } from "./dots";
 import { type Layout, toPixel } from "./layout";
@@ -8,6 +9,8 @@ import type { Viewport } from "./viewport";
 export interface Scene {
   layout: Layout;
   coloring: Coloring;
+  /** The groups to name where they lie. */
+  named?: Loaded;
   /** The cells that stand out, by side, and whether there are two sides to tell apart. */
   highlight?: { sides: Uint8Array; both: boolean };
 }

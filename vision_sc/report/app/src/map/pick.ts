@@ -2,10 +2,8 @@
 import { extent } from "d3-array";
 import { polygonContains } from "d3-polygon";
 import { dotRadius } from "./dots";
-import { type Layout, toPixel } from "./layout";
+import { type Layout, type Point, toPixel } from "./layout";
 import type { Viewport } from "./viewport";
-
-export type Point = [x: number, y: number];
 
 /** How many pixels the pointer may miss by. */
 const SLACK = 4;

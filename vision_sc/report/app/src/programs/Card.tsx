@@ -10,10 +10,10 @@ import { Name, Problem } from "../ui/controls";
 import { plural, probability, short } from "../ui/format";
 import { useAsync, useSeen } from "../ui/hooks";
 import { Opposite } from "../views/shared";
-import { changes, whereHigh } from "./story";
+import { changes, resembles, whereHigh } from "./story";
 
 const [MAP_SIZE, MAP_CELLS] = [92, 20_000];
-const [TOP_GENES, TOP_SIGNATURES] = [6, 2];
+const [TOP_GENES, TOP_SIGNATURES] = [5, 2];
 
 /** The first panel's map, small, in the program's colours. */
 function SmallMap({ program, seen }: { program: Program; seen: boolean }) {
@@ -75,13 +75,13 @@ export function Card({ program, hits }: { program: Program; hits: Result[] }) {
     if (chosen) root.current?.scrollIntoView({ block: "nearest" });
   }, []);
 
+  const rest = program.top.length && program.n_genes - Math.min(TOP_GENES, program.top.length);
   const [high, changed = []] = story.value ?? [];
-  const alike = program.enriched
-    .slice(0, TOP_SIGNATURES)
-    .map((one) => short(one) + (one.sign < 0 ? " (its down genes)" : ""));
-  const facts = [["High in", high], ["Resembles", alike.join(", ")], ...changed].filter(
-    ([, text]) => text,
-  );
+  const facts = [
+    ["High in", high],
+    ["Resembles", resembles(program, TOP_SIGNATURES)],
+    ...changed,
+  ].filter(([, text]) => text);
   return (
     <article
       ref={root}
@@ -93,8 +93,8 @@ export function Card({ program, hits }: { program: Program; hits: Result[] }) {
       <button type="button" onClick={() => updatePanel({ color: program.id })}>
         <SmallMap program={program} seen={seen} />
         <span>
-          <b>{program.top.slice(0, TOP_GENES).join(", ") || program.name}</b>{" "}
-          <small>{plural(program.n_genes, "gene")}</small>
+          <b>{program.top.slice(0, TOP_GENES).join(", ") || program.name}</b>
+          {rest > 0 && <small> +{rest}</small>}
           {facts.map(([label, text]) => (
             <span key={label} class="fact">
               <small>{label}</small> <Name text={text ?? ""} />
@@ -105,7 +105,7 @@ export function Card({ program, hits }: { program: Program; hits: Result[] }) {
       {story.error && <Problem>{story.error.message}</Problem>}
       {hits.length > 0 && (
         <button type="button" class="fold" aria-expanded={open} onClick={() => setOpen(!open)}>
-          {open ? "▾" : "▸"} {plural(hits.length, "signature")}
+          {open ? "▾" : "▸"} {plural(hits.length, "signature")} with this pattern
         </button>
       )}
       {open && <Hits hits={hits} />}

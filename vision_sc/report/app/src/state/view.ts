@@ -32,6 +32,8 @@ export interface View {
   sort: string;
   fold: boolean;
   ranks: boolean;
+  /** Whether a map in the colours of a number names the groups of `groupby`. */
+  labels: boolean;
   panels: Panel[];
   active: number;
   /** By `axesOf`, so that panels with the same axes move together. */
@@ -65,13 +67,14 @@ export const tabs = [
 
 /** The strongest result, which the page opens on. */
 const opening =
+  programs.at(0) ??
   TESTED.flatMap((kind) => resultsOf(manifest.graphs[0], kind)).find(({ stored }) => stored) ??
   variables.find(({ stored }) => stored);
 
 function initial(): View {
   const color = opening?.id ?? "";
   const other = variables.find(({ id, stored }) => stored && id !== color)?.id ?? color;
-  const map = mapFor(manifest.graphs[0]?.key);
+  const map = mapFor(manifest.graphs[0]?.key ?? manifest.programs.graph);
   const axes = map ? mapAxes(map) : { x: color, y: other };
   const [typed] = [/cell.?type|annot|label/i, /cluster|leiden|louvain/i].flatMap((pattern) =>
     groupings.filter(({ name }) => pattern.test(name)),
@@ -87,6 +90,7 @@ function initial(): View {
     sort: "",
     fold: true,
     ranks: false,
+    labels: !!typed && map?.guide === null,
     panels: [{ ...axes, color }],
     active: 0,
     cameras: {},
@@ -108,6 +112,7 @@ const FITS: { [Key in keyof View]: (value: View[Key]) => boolean } = {
   sort: () => true,
   fold: (fold) => typeof fold === "boolean",
   ranks: (ranks) => typeof ranks === "boolean",
+  labels: (labels) => typeof labels === "boolean",
   panels: (panels) =>
     panels.length > 0 &&
     panels.length <= MAX_PANELS + 1 &&

@@ -63,6 +63,7 @@ const ICONS = {
   minus: "M3 8h10",
   close: "M4 4l8 8M12 4l-8 8",
   download: "M8 2v8M4.5 7L8 10.5 11.5 7M3 13.5h10",
+  text: "M3.5 13L8 3l4.5 10M5.2 9.5h5.6",
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
 };
 

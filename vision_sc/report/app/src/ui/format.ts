@@ -10,6 +10,7 @@ const orDash = (write: (value: number) => string) => (value: Maybe) =>
 
 export const count = format(",");
 export const fixed = orDash(format(".2f"));
+export const fine = orDash(format(".3f"));
 export const percent = orDash(format(".0%"));
 export const number = orDash((value) => format(Math.abs(value) >= 1000 ? ",.0f" : ".3~g")(value));
 

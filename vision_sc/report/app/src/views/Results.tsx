@@ -7,7 +7,7 @@ import { KINDS } from "../data/variables";
 import { chooseGraph, results, subject, update, view } from "../state/view";
 import { type Column, exported, nameColumn, numberColumn } from "../ui/columns";
 import { Name, Problem, Search, Select } from "../ui/controls";
-import { fixed, known, plural, short } from "../ui/format";
+import { fine, fixed, known, plural, short } from "../ui/format";
 import { useAsync } from "../ui/hooks";
 import { NotScored } from "../ui/NotScored";
 import { HELP } from "../ui/words";
@@ -29,7 +29,7 @@ function foldFamilies(rows: Row[], open: Set<string | null>): Row[] {
 function testColumns(rows: Row[]): Column<Row>[] {
   if (!rows.some((row) => "fdr" in row)) return [];
   const mixed = rows.some((row) => known(row.cramers_v));
-  const concordance = numberColumn<Row>("concordance", "Concord.", fixed, {
+  const concordance = numberColumn<Row>("concordance", "Concord.", fine, {
     width: 72,
     help: HELP.concordance,
   });
