@@ -50,7 +50,8 @@ def test_entrez_ids_match_a_column_of_numbers(dtype):
     last = np.nan if dtype in ("Int64", "float64", "float32") else 925
     adata.var["entrez_id"] = pd.Series([7157, 920, last], adata.var_names).astype(dtype)
     assert matched(adata, ["7157", "920"]) == ["TP53", "CD4"]
-    assert vs.get.genes(adata, "set")["used"].all()
+    if dtype not in ("category", "str"):
+        assert vs.get.genes(adata, "set")["symbol"].tolist() == ["TP53", "CD4"]
 
 
 def test_counts_in_var_are_no_entrez_ids():
@@ -94,6 +95,8 @@ def test_exclude_takes_names_patterns_and_columns(exclude, gone):
 def test_an_entry_that_excludes_nothing_is_named(mouse):
     with pytest.warns(UserWarning, match="'Rp\\*'"):
         matched(mouse, ["Cd74", "Actb"], exclude=["Actb", "Rp*"])
+    mouse.obsm["X_pca"] = mouse.X[:, :3]
+    vs.tl.autocorr(mouse, obs=[], test="paper", n_null=10)  # and only once
 
 
 def test_orthologs_carry_mhc_genes_to_the_mouse(mouse):
@@ -140,3 +143,30 @@ def test_results_go_when_other_genes_are_excluded_from_their_null(cells, library
     assert vs.get.scores(cells).equals(scores)
     with pytest.raises(vs.NotFoundError):
         vs.get.autocorr(cells)
+
+
+@pytest.mark.parametrize("test", ["matched", "paper"])
+def test_excluded_genes_stay_out_of_the_null(cells, library, test):
+    one = {"set": library["PROGRAM_0"]}
+    others = ~cells.var_names.isin(list(one["set"].coefficients())) & (np.arange(1500) % 3 == 0)
+    cells.X = np.log1p(cells.X.toarray())
+    changed = cells.copy()
+    changed.X[:, others] = np.random.default_rng(0).permutation(cells.X[:, others])
+
+    def null(adata, exclude):
+        vs.tl.score(adata, one, method="none", transform="none", exclude=exclude)
+        vs.tl.autocorr(adata, obs=[], test=test, n_null=200)
+        return vs.get.null(adata, "set")
+
+    left_out = cells.var_names[others]
+    np.testing.assert_allclose(null(changed, left_out), null(cells, left_out), atol=1e-5)
+    assert not np.allclose(null(changed, None), null(cells, None), atol=1e-3)
+
+
+def test_excluded_genes_stay_out_of_programs(cells, library):
+    vs.tl.programs(cells)
+    strongest = vs.get.programs(cells)["gene"][:5]
+    vs.tl.score(cells, library, exclude=strongest)
+    vs.tl.programs(cells)
+    assert len(vs.get.programs(cells))
+    assert not vs.get.programs(cells)["gene"].isin(strongest).any()

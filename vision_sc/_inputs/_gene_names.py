@@ -112,21 +112,26 @@ def fold(names: Iterable[object]) -> list[str]:
 
 
 def excluded(expression: Expression, entries: Iterable[str]) -> NDArray[np.bool_]:
-    """Tell which genes an `exclude` argument stands for, and warn of entries that match none."""
-    entries = tuple(entries)
+    """Tell which genes an `exclude` argument stands for."""
+    mask = np.zeros(len(expression.var), bool)
+    for columns in _matched(expression, entries).values():
+        mask[columns] = True
+    return mask
 
-    def find() -> NDArray[np.bool_]:
-        mask, found = np.zeros(len(expression.var), bool), _matching(expression, entries)
-        for columns in found.values():
-            mask[columns] = True
-        if idle := [entry for entry, columns in found.items() if not len(columns)]:
-            warn(
-                f"No gene of {expression.name} matches {some(idle)} of exclude=. Give names such "
-                f"as {some(expression.var_names, 2)}, or patterns such as 'MT-*' and '^RP[SL]'."
-            )
-        return mask
 
-    return _call_cache.once(expression.adata, ("excluded", expression.name, entries), find)
+def check_exclude(expression: Expression, entries: Iterable[str]) -> None:
+    """Warn, once in a call, of the entries of an `exclude` argument that match no gene."""
+    if idle := [entry for entry, at in _matched(expression, entries).items() if not len(at)]:
+        message = (
+            f"No gene of {expression.name} matches {some(idle)} of exclude=. Check the spelling "
+            f"against its genes, such as {some(expression.var_names[:3])}."
+        )
+        _call_cache.once(expression.adata, message, lambda: warn(message))
+
+
+def _matched(expression: Expression, entries: Iterable[str]) -> dict[str, NDArray[np.intp]]:
+    key = "excluded", expression.name, tuple(entries)
+    return _call_cache.once(expression.adata, key, lambda: _matching(expression, key[-1]))
 
 
 def _matching(expression: Expression, entries: Iterable[str]) -> dict[str, NDArray[np.intp]]:

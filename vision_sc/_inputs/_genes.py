@@ -17,7 +17,7 @@ from .._types._signature import Signature, merge_members, settle_doubtful
 from .._utils import _arrays
 from .._utils._errors import InputError, some, warn
 from .._utils._settings import logger
-from ._gene_names import excluded, locate, names_in, symbol_column
+from ._gene_names import check_exclude, excluded, locate, names_in, symbol_column
 from ._matrix import Expression
 from ._orthologs import translate
 
@@ -65,6 +65,7 @@ def match(
             f"{some(wanted)}; the matrix has {some(labels)}. Name the var column that holds "
             "the same kind of ID with gene_symbols=, or translate the genes with orthologs=."
         )
+    check_exclude(expression, exclude)
     left_out = excluded(expression, exclude)
     min_detected = METHODS[method].min_detected if min_detected is None else min_detected
     column = locate(expression, wanted, gene_symbols, expression.survey.cells_per_gene)
@@ -87,7 +88,7 @@ def match(
         min_genes=min_genes,
         min_detected=min_detected,
         exclude=_arrays.strings(exclude),
-        weighted=bool(weighted),
+        weighted=bool(weighted) and scorer.method.weighted,
         method=method,
         max_rank=scorer.max_rank,
         n_genes=scorer.n_genes,
@@ -178,6 +179,8 @@ def _report(library: Library, expression: Expression) -> None:
     if n_translated := int(library.translated.sum()):
         summary += f" ({n_translated:,} genes match as orthologs)"
     summary += "."
+    if 2 * n_loose > found.sum() and not n_translated:
+        summary += " If the signatures are of another species, orthologs= matches more."
     if n_excluded := len(np.unique(library.gene[library.status == EXCLUDED])):
         summary += f" exclude= leaves out {n_excluded:,} of them."
     advice = _cut_matrix_advice(expression) if share < 0.5 else ""

@@ -155,9 +155,9 @@ class Expression:
         return np.hstack(list(parts))
 
     def labels(self, gene_symbols: str) -> pd.Index:
-        """Return each gene's symbol, or its var_name where it has none."""
+        """Return each gene's symbol, or its var_name where it has none. Numbers are no symbols."""
         names = self.var_names.copy()
-        if gene_symbols in self.var.columns:
+        if gene_symbols in self.var.select_dtypes(exclude="number").columns:
             symbols = self.var[gene_symbols].astype(object).to_numpy(na_value="")
             names[symbols != ""] = _arrays.strings(symbols[symbols != ""])
         return pd.Index(names, dtype=object)

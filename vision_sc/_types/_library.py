@@ -57,6 +57,7 @@ class Library:
     min_genes: int
     min_detected: float
     exclude: NDArray[np.object_]
+    #: Whether the sizes of the weights count.
     weighted: bool
     #: What makes up the :attr:`scorer`. `gene_moments` is flat, and empty for most methods.
     method: str
@@ -82,7 +83,7 @@ class Library:
             orthologs.setdefault(gene, []).append(ortholog)
         return {
             "method": method.name,
-            "weighted": bool(self.weighted),
+            "weighted": bool(self.weighted) or not method.weighted,
             "max_rank": None if max_rank == usual_rank else max_rank,
             "exclude": list(self.exclude),
             "orthologs": orthologs or None,
@@ -134,7 +135,7 @@ class Library:
             return np.asarray(counts.reshape(-1, 2)[self.used])
 
         weights = None
-        if len(self.weight) and self.weighted and self.scorer.method.weighted:
+        if len(self.weight) and self.weighted:
             weights = _with_mean_square_1(self.weight[entries], self.owner[entries])
         missing = by_half((self.status == ABSENT) | (self.status == UNDETECTED))
         genes = self.column[self.gene[entries]]

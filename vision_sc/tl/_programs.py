@@ -11,6 +11,7 @@ from anndata import AnnData
 
 from .._core.programs import find, genes
 from .._inputs import _matrix, _programs
+from .._inputs._gene_names import check_exclude
 from .._inputs._matrix import Expression
 from .._store import _editing, _fingerprints, _keys, _records
 from .._store._fingerprints import CELLS, Input
@@ -93,6 +94,7 @@ def programs(
         limits = {"max_fdr": max_fdr, "min_correlation": min_correlation, "min_genes": min_genes}
         seed = _arguments.seed(rng)
         chosen = _gene_tests.choose(adata, layer, use_raw, transform, gene_symbols, exclude)
+        check_exclude(chosen.expression, _arguments.listed(exclude))
         if not (use_rep or neighbors_key or obsp):
             _gene_tests.add_space(adata, chosen)
         graph = _prepare.graph(
