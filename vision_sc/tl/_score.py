@@ -62,11 +62,12 @@ def score(
         A table, file or dict that pairs the signatures' genes with those of the matrix's species,
         such as that of :func:`vision_sc.datasets.orthologs`.
     layer, use_raw
-        The matrix. By default X, or ``.raw`` if X is scaled.
+        The matrix. By default X, or ``.raw`` if X is scaled or was cut to variable genes.
     transform
         ``"normalize"`` scales each cell to the median depth and takes log1p, ``"log1p"`` only
         takes the logarithm, and ``"none"`` does neither. ``"auto"`` picks the first for counts,
-        the second for other unlogged values, and the third for logged ones.
+        the second for other unlogged values, and the third for logged ones. Fractions, such as rows
+        that sum to 1, are scaled to 10,000 and logged.
     gene_symbols
         The var column that names the genes. By default it is found by its contents.
     min_genes
