@@ -31,6 +31,17 @@ def test_demo(tmp_path, capsys):
     assert markers.query("group == 'CD19+ B'")["name"].iloc[0] == "B_CELL"
 
 
+def test_without_signatures_the_command_finds_programs(folder, capsys):
+    assert main("analyze cells.h5ad --out out --condition condition --sample donor".split()) == 0
+    summary = pd.read_csv("out/program_summary.csv")
+    assert summary["program"][0] in capsys.readouterr().out
+    for table in "differential_programs", "compare_programs":
+        assert set(pd.read_csv(f"out/{table}.csv")["name"]) == set(summary["program"])
+    assert len(pd.read_csv("out/programs.csv")) == summary["n_genes"].sum()
+    assert analyze("--no-programs --report none") == 0
+    assert not (folder / "out/programs.csv").exists()
+
+
 def test_analyze_writes_what_the_api_gives(folder, analysed, capsys):
     comparison = "--condition condition --sample donor --compare-in cell_type --reference ctrl"
     assert analyze(f"--proteins protein {comparison}") == 0

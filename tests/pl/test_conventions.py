@@ -30,6 +30,8 @@ PLOTS = {
     "dotplot": lambda a, **k: vs.pl.differential(a, GROUP, "proteins", n=1, style="dotplot", **k),
     "violin": lambda a, **k: vs.pl.violin(a, NAME, GROUP, **k),
     "modules": lambda a, **k: vs.pl.modules(a, **k),
+    "programs": lambda a, **k: vs.pl.programs(a, **k),
+    "hits by program": lambda a, **k: vs.pl.autocorr(a, by_program=True, **k),
     "importance": lambda a, **k: vs.pl.importance(a, NAME, GROUP, **k),
     "components": lambda a, **k: vs.pl.components(a, **k),
     "stability": lambda a, **k: vs.pl.stability(a, **k),
