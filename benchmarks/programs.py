@@ -13,9 +13,11 @@ them in two ways, and compares the genes' z-scores and the programs with Hotspot
 """
 
 import argparse
+import contextlib
 import importlib.util
 import itertools
 import os
+import sys
 import time
 
 import anndata as ad
@@ -72,9 +74,10 @@ def hotspot_modules(adata):
     found, jobs = as_hotspot(adata), len(os.sched_getaffinity(0))
     found.create_knn_graph(weighted_graph=False, n_neighbors=30)
     best = found.compute_autocorrelations(jobs=jobs).index[: min(1000, adata.n_obs // 3)]
-    found.compute_local_correlations(best, jobs=jobs)
-    module = found.create_modules(min_gene_threshold=15)
-    found.calculate_module_scores()
+    with contextlib.redirect_stdout(sys.stderr):  # its messages would break up the table
+        found.compute_local_correlations(best, jobs=jobs)
+        module = found.create_modules(min_gene_threshold=15)
+        found.calculate_module_scores()
     return [set(genes.index) for number, genes in module.groupby(module) if number > 0]
 
 

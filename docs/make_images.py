@@ -36,6 +36,7 @@ def main() -> None:
     save("differential", vs.pl.differential(blood, "bulk_labels", return_fig=True))
     save("importance", vs.pl.importance(blood, "NK_CELL", "bulk_labels", n=10, return_fig=True))
     save("modules", vs.pl.modules(blood, return_fig=True))
+    save("programs", vs.pl.programs(blood, return_fig=True))
     save("audit", vs.pl.audit(blood, return_fig=True))
 
     donors, signatures = vs.datasets.simulate(2000)

@@ -171,8 +171,10 @@ class _Patterns:
         variance = (w * covariance).sum(axis=0) - w * (covariance + others)
         correlation = others / np.sqrt(np.where(variance > 0, variance, np.inf))
         best, each = correlation.argmax(axis=1), np.arange(len(genes))
-        error = np.sqrt(graph.sizes @ self.near**2) / graph.total
-        return best, correlation[each, best], others[each, best] / error[best]
+        z = others[each, best] * graph.total / np.sqrt(graph.sizes @ self.near**2)[best]
+        # As in a t-test, only what the pattern leaves of a gene is noise. Small data need that.
+        unexplained = np.maximum(1 - z**2 / graph.sizes.sum(), 1e-3)
+        return best, correlation[each, best], z / np.sqrt(unexplained)
 
 
 def _communities(similarity: NDArray[np.floating], threshold: float, seed: int) -> NDArray[np.intp]:
