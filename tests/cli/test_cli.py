@@ -32,7 +32,8 @@ def test_demo(tmp_path, capsys):
 
 
 def test_without_signatures_the_command_finds_programs(folder, capsys):
-    assert main(["analyze", "cells.h5ad", "--out", "out", "--condition", "condition", "--sample", "donor"]) == 0
+    comparison = "--condition condition --sample donor"
+    assert main(f"analyze cells.h5ad --out out {comparison}".split()) == 0
     summary = pd.read_csv("out/program_summary.csv")
     assert summary["program"][0] in capsys.readouterr().out
     for table in "differential_programs", "compare_programs":
