@@ -67,6 +67,21 @@ def test_unpaired_samples_in_three_conditions(analysed, illegible):
     assert "Each arm against b" in ax.get_title("left")
 
 
+def test_the_kind_follows_from_the_name(analysed):
+    for kind, method in (("programs", "Pseudobulk"), ("proteins", "Mean"), ("obs", "Mean")):
+        name = vs.get.compare(analysed, kind=kind)["name"].iloc[0]
+        ax = vs.pl.compare(analysed, name, show=False)
+        expected = vs.get.sample_means(analysed, name, kind=kind)["score"]
+        np.testing.assert_allclose(ax.collections[1].get_offsets()[:, 0], expected)
+        assert ax.get_xlabel().startswith(method)
+
+
+def test_an_empty_label_can_be_the_reference(analysed):
+    analysed.obs["drug"] = np.where(analysed.obs["condition"] == "stim", "IFN", "")
+    vs.tl.compare(analysed, "drug", sample="donor")
+    assert labels(vs.pl.compare(analysed, "PROGRAM_0", show=False).get_yticklabels()) == ["", "IFN"]
+
+
 def test_a_slope(analysed, illegible):
     analysed.obs["age"] = 20 + 7 * analysed.obs["donor"].cat.codes
     vs.tl.compare(analysed, "age", sample="donor", within="condition")

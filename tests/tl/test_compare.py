@@ -119,7 +119,7 @@ def test_several_conditions_get_welchs_tests_and_keep_each_reference(adata):
     assert table.loc["30"]["pval"].isna().all()
     assert table.loc["30"]["reason"].str.startswith("fewer than 3 samples").all()
 
-    adata.obs["dose"] += 1  # no rerun could use the old references again
+    adata.obs["dose"] = adata.obs["dose"] + 1.0  # no rerun could use the old references again
     vs.tl.compare(adata, "dose", sample="donor", reference=1)
     with pytest.raises(vs.NotFoundError):
         vs.get.compare(adata, reference=10)

@@ -171,6 +171,8 @@ def _conditions(
         if len(values) > 2:
             return Categorical(name, of_cell, _arrays.strings(values.tolist())), None
     labels = _obs.grouping(adata, name, "condition")
+    if isinstance(number, Numeric) and f"{reference}.0" in labels.labels:
+        reference = f"{reference}.0"  # a dose of 0, in a column of floats
     return labels, 0 if reference is None else labels.code(reference)
 
 

@@ -15,7 +15,7 @@ from .._store import _editing, _keys, _provenance
 from .._utils import _parallel
 from .._utils._errors import InputError
 from .._utils._settings import settings
-from . import _cells, _folder, _summary
+from . import _cells, _comparison, _folder, _summary
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -33,20 +33,20 @@ _PASSED_ON = (
 def analyze(args: argparse.Namespace) -> None:
     """Analyse a file, and write the folder of results."""
     _folder.check(args.out, [args.cells, *args.signatures], overwrite=args.overwrite)
-    comparing = [args.condition, args.sample, args.compare_in, args.reference]
-    if any(comparing) and not all(comparing[:2]):
-        raise InputError("A comparison needs both --condition and --sample.")
+    comparing = _comparison.is_asked_for(args)
     options = {name: value for name in _PASSED_ON if (value := getattr(args, name)) is not None}
     layout = {"name": args.name, "gene": args.gene, "weight": args.weight, "top": args.top}
     signatures = io.read_signatures(args.signatures, **layout) if args.signatures else None
     adata = _cells.read(args.cells, backed=args.backed, lazy=args.scheduler is not None)
     if args.proteins and args.proteins not in adata.obsm and Path(args.proteins).suffix:
         options["proteins"] = _cells.read(Path(args.proteins), backed=False)
-    columns = [_obs.labels(adata, name, "column") for name in comparing[:3] if name]
-    if args.reference:
-        columns[0].code(args.reference)
-    if args.cells_per_pool:  # pools must not mix what is compared
-        options["within"] = [*options.get("within", ()), *(column.name for column in columns)]
+    with _editing.editing(adata):  # also loads an obs that was read lazily
+        for name in args.categorical:
+            _obs.labels(adata, name, "--categorical")
+            _editing.add_obs(adata, {name: pd.Categorical(_obs.series(adata, name))})
+        comparison = _comparison.checked(adata, args) if comparing else None
+    if comparison and args.cells_per_pool:
+        options["within"] = [*options.get("within", ()), *comparison.unmixed]
     settings.max_memory = args.max_memory
 
     with _cluster(args.scheduler), _parallel.threads(args.n_jobs):
@@ -56,9 +56,8 @@ def analyze(args: argparse.Namespace) -> None:
                 {"cell": adata.obs_names, "pool": adata.obs[_keys.POOL].array}
             )
             adata = pooled
-        if args.condition:
-            groups = {"sample": args.sample, "within": args.compare_in, "reference": args.reference}
-            tl.compare(adata, args.condition, **groups, min_cells=3 if pooled is None else 1)
+        if comparison:
+            comparison.run(adata, args.obs)
     if args.obs is not None:
         _drop_unnamed_columns(adata, args)
     with _parallel.threads(args.n_jobs):  # one process writes the files

@@ -140,12 +140,15 @@ def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
     add("--seed", dest="rng", type=int, metavar="N", help="default: 0")
 
     add = parser.add_argument_group("comparison with samples as replicates").add_argument
-    add("--condition", metavar="COLUMN", help="the conditions to compare")
+    add("--condition", metavar="COLUMN", help="the conditions to compare, or a number for a slope")
     add("--sample", metavar="COLUMN", help="the replicates, such as donors")
     add(
         "--compare-in", metavar="COLUMN", help="compare in each of these groups, such as cell types"
     )
     add("--reference", metavar="LABEL", help="the baseline condition (default: the first)")
+    add("--covariates", nargs="+", metavar="COLUMN", help="adjust for these, such as age and batch")
+    add("--categorical", nargs="+", default=[], metavar="COLUMN", help="numbers that are labels")
+    add("--min-cells", type=int, default=3, metavar="N", help="that a sample needs (default: 3)")
 
     add = parser.add_argument_group("resources").add_argument
     add("--n-jobs", type=int, metavar="N", help="threads (default: every core)")

@@ -155,7 +155,7 @@ def _variables(
 
 
 def _about(record: Record) -> Record:
-    condition, reference = record["key"]
-    about = {"condition": condition, "reference": record["baseline"], "slope": not reference}
+    about = {"condition": record["key"][0], "reference": record["baseline"]}
+    about["slope"] = record["unit_conditions"].dtype.kind == "f"
     about |= {"sample": record["sample"], "within": record["within"]}
     return about | {"covariates": list(record["covariates"])}

@@ -28,7 +28,7 @@ def compare(
     name: str | None = None,
     condition: str | None = None,
     *,
-    kind: Kind = "signatures",
+    kind: Kind | None = None,
     reference: str | None = None,
     names: str | Iterable[str] | None = None,
     n: int = 25,
@@ -52,9 +52,9 @@ def compare(
     Parameters
     ----------
     name
-        A signature, or another variable of that `kind`.
+        A signature, a program, or another variable that was compared.
     condition, kind, reference
-        As in :func:`vision_sc.get.compare`.
+        As in :func:`vision_sc.get.compare`. The `kind` is by default that of `name`, or signatures.
     names, n
         The rows of the overview. By default `n`, taken in turn from the top of each column.
     groups
@@ -74,6 +74,7 @@ def compare(
     >>> vs.pl.compare(adata, "PROGRAM_0", show=False).get_xlabel()
     'Pseudobulk z-score per donor'
     """
+    kind = kind or ("signatures" if name is None else get.values(adata, name).attrs["kind"])
     tests = get.compare(adata, condition, kind, reference=reference, max_fdr=max_fdr)
     if name is None:
         canvas = _overview(tests, kind, unit_of(adata, kind), names, n, groups, max_fdr, cmap, ax)
