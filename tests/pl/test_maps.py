@@ -24,7 +24,7 @@ def test_signature_draws_each_score_at_its_cell(analysed):
     np.testing.assert_allclose(dots.get_array(), scores[rows])
     np.testing.assert_allclose(dots.get_clim(), np.percentile(scores, [2, 98]), rtol=1e-5)
     result = vs.get.autocorr(analysed).loc["PROGRAM_0"]
-    effect, fdr = ax.get_title().split(", FDR = ")
+    effect, fdr = ax.get_title().split("\nFDR = ")
     assert effect == f"PROGRAM_0\nconcordance = {result.concordance:.2f}"
     assert float(fdr) == pytest.approx(result.fdr, rel=0.4, abs=0)
     assert not dots.get_rasterized()

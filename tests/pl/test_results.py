@@ -95,7 +95,7 @@ def test_differential_chooses_and_marks_against_random_sets(analysed):
 
     names = list(table["name"].unique())
     ax = vs.pl.differential(analysed, "cell_type", names=names, max_fdr=0.2, show=False)
-    hits = table.query("fdr_random < 0.2")
+    hits = table.query("fdr_random < 0.2 and auroc > 0.5")
     assert rows(ax) == names
     assert marked(ax) == set(zip(hits["name"], hits["group"], strict=True))
     assert 0 < len(hits) < (table["fdr"] < 0.2).sum()
@@ -105,7 +105,7 @@ def test_differential_without_random_sets_uses_the_plain_fdr(analysed):
     vs.tl.differential(analysed, "condition", reference="ctrl", n_null=0)
     table = vs.get.differential(analysed, "condition")
     ax = vs.pl.differential(analysed, "condition", names=table["name"], show=False)
-    assert marked(ax) == {(name, "stim") for name in table.query("fdr < 0.05")["name"]}
+    assert marked(ax) == {(name, "stim") for name in table.query("hit")["name"]}
     assert "random" not in ax.get_title("left")
 
 
@@ -121,7 +121,7 @@ def test_dotplot(analysed):
     np.testing.assert_allclose(grid(ax), auroc[y, x])
     assert np.corrcoef(dots.get_sizes(), abs(auroc[y, x] - 0.5))[0, 1] == pytest.approx(1)
     ringed = np.array(dots.get_linewidths()) > 0
-    np.testing.assert_array_equal(ringed, wide(table, "fdr", ax).to_numpy()[y, x] < 0.05)
+    np.testing.assert_array_equal(ringed, wide(table, "hit", ax).to_numpy()[y, x])
 
 
 def test_similar_groups_stand_together(analysed):

@@ -50,6 +50,14 @@ def test_lineages_are_found_among_decoys(shared, name, b_cells):
     assert (markers.loc[markers["name"].isin(random), "pval_random"] < 0.05).mean() < 0.07
 
 
+def test_long_lists_of_the_rarest_genes_are_calibrated(shared):
+    adata, rng = ad.read_h5ad(shared / "data/citeseq_pbmc.h5ad"), np.random.default_rng(0)
+    rarest = adata.var_names[adata.X.getnnz(axis=0) == 2].to_numpy()
+    vs.tl.score(adata, {str(i): list(rng.choice(rarest, 200, replace=False)) for i in range(400)})
+    vs.tl.autocorr(adata, obs=[])
+    assert (vs.get.autocorr(adata)["pval"] < 0.05).mean() < 0.07
+
+
 def test_a_shuffled_map_has_no_hit(kang, hallmark):
     vs.tl.score(kang, [hallmark, vs.datasets.immune_programs()])
     for seed in range(3):

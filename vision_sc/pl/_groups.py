@@ -46,9 +46,9 @@ def differential(
 ) -> Drawn:
     """Show the AUROC of each group's best markers, in every group.
 
-    Signatures are chosen by ``pval_random`` and marked by ``fdr_random``, so a marker is what sets
-    a group apart better than random gene sets do. Proteins, numeric obs columns, and signatures
-    tested with ``n_null=0`` are chosen by AUROC and marked by ``fdr``.
+    Signatures are marked by ``fdr_random``, so a marker is higher in its group, and by more than
+    random gene sets are. Proteins, numeric obs columns, and signatures
+    tested with ``n_null=0`` are marked by ``fdr``.
 
     Parameters
     ----------
@@ -84,7 +84,8 @@ def differential(
     if table.empty:
         raise InputError(f"No {_choices.NOUNS[kind]} has an AUROC. See vs.get.differential.")
     random = "fdr_random" in table and table["fdr_random"].notna().any()
-    table = table.assign(hit=table["fdr_random" if random else "fdr"] < max_fdr)
+    passes = table["fdr_random" if random else "fdr"] < max_fdr
+    table = table.assign(hit=passes & (table["auroc"] > 0.5))
     if names is None:
         rows = _markers(table, max(1, min(10, 40 // len(columns))) if n is None else n)
     else:
@@ -98,7 +99,7 @@ def differential(
         auroc = auroc.iloc[:, leaves_list(tree)]
     hit = wide["hit"].reindex_like(auroc).eq(True)
     if names is None:  # each row goes with the group that it marks
-        order = _charts.staircase(auroc + (hit & (auroc > 0.5)))
+        order = _charts.staircase(auroc + hit)
         auroc, hit = auroc.loc[order], hit.loc[order]
 
     with Canvas(ax, size=size) as canvas:
@@ -114,13 +115,13 @@ def differential(
         ax.set_xlabel(wrap(groupby))
         test = f"FDR < {max_fdr:g}" + (" against random sets" if random else "")
         mark = {"heatmap": "Dots", "dotplot": "Rings"}[style] if hit.any(axis=None) else ""
-        _charts.caption(ax, note, f"{mark}: {test}" if mark else f"None has {test}")
+        _charts.caption(ax, note, f"{mark}: higher, with {test}" if mark else f"None has {test}")
     return canvas.finish(show, return_fig)
 
 
 def _markers(table: pd.DataFrame, n: int) -> list[str]:
     """Return the first `n` markers of each group, or its first row if it has none."""
-    hits = table[table["hit"] & (table["auroc"] > 0.5)]
+    hits = table[table["hit"]]
     best = hits.groupby("group", sort=False).head(_arguments.count(n, "n"))
     best = pd.concat([best, table[~table["group"].isin(best["group"])].drop_duplicates("group")])
     return list(best["name"].unique())

@@ -145,7 +145,8 @@ def _result(adata: AnnData, name: str, kind: ValueKind, neighbors_key: str | Non
     effects = {"concordance": "concordance", "c_prime": "C′", "cramers_v": "V"}
     column = row.reindex(effects).first_valid_index()
     effect = f"{effects[column]} = {row[column]:.2f}"
-    return f"\n{effect}, {probability('FDR', row.fdr)}"
+    between = "\n" if column == "concordance" else ", "  # one line would be wider than the panel
+    return f"\n{effect}{between}{probability('FDR', row.fdr)}"
 
 
 def scatter(

@@ -54,8 +54,8 @@ class RandomSignatures:
             "pval": design.pvalues(null[None], c_prime[None])[0],
             "zscore": design.zscores(null, c_prime),
             "null": null,
-            "null_shapes": design.shapes,
-            "null_nodes": design.nodes.astype(np.int16),
+            "null_shapes": design.halves,
+            "null_nodes": design.points.astype(np.int16),
             "null_weights": design.weights.astype(np.float32),
         }
 

@@ -35,8 +35,9 @@ class SignatureTests:
         """Test the signatures, whose `c_prime` on `graph` is known, and describe the null."""
         if self._random is not None:
             return {"c_prime": c_prime} | self._random.test(graph, c_prime)
+        blocks, detected = self._expression.blocks, self._expression.survey.cells_per_gene
         found, profiles = matched_test(
-            self._expression.blocks, graph.basis, self._weights, self._usable, self._seed
+            blocks, graph.basis, self._weights, self._usable, detected, self._seed
         )
         return {
             "c_prime": c_prime,

@@ -122,8 +122,8 @@ def test_the_papers_random_sets_take_the_weights_of_the_real_ones(n_sets, seed):
     design = NullDesign.around(sets, 200)
     drawn = design.draw(np.arange(500, 600), np.random.default_rng(0)).matrix(600)
     assert drawn.indices.min() >= 500
-    for row, node in zip(sets.matrix(200), design.nodes[:, 0], strict=True):
+    for row, node in zip(sets.matrix(200), design.points[:, 0], strict=True):
         if row.nnz > 1:
-            draws = drawn[node :: len(design.shapes)]
+            draws = drawn[node :: len(design.halves)]
             assert any(np.array_equal(row.data, one.data) for one in draws)
             assert all(len(set(one.indices)) == one.nnz for one in draws)

@@ -35,7 +35,8 @@ def sets_of(rows, n_genes=G):
 def run(values, rows, strata=None):
     basis, n_genes = SmoothBasis.of(LINE, np.ones(N, bool), strata), values.shape[1]
     weights = sets_of(rows, n_genes)
-    return matched_test(blocks_of(values), basis, weights, np.ones(n_genes, bool), 0)[0]
+    genes = np.ones(n_genes, bool), (values > 0).sum(axis=0)
+    return matched_test(blocks_of(values), basis, weights, *genes, 0)[0]
 
 
 @pytest.fixture(scope="module")

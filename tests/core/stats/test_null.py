@@ -7,30 +7,30 @@ from vision_sc._core.scoring.sets import GeneSets
 from vision_sc._core.stats.null import NullDesign
 
 
-def sets_of(shapes):
-    return GeneSets.of([(np.arange(u), np.arange(d)) for u, d in shapes])
+def sets_of(halves):
+    return GeneSets.of([(np.arange(u), np.arange(d)) for u, d in halves])
 
 
-shapes = st.lists(
+halves = st.lists(
     st.tuples(st.integers(0, 150), st.integers(0, 150)).filter(sum), min_size=1, max_size=80
 )
 
 
-@given(shapes)
-def test_draws_have_their_nodes_shapes_and_distinct_genes(shapes):
-    design = NullDesign.around(sets_of(shapes), 8)
-    universe = np.arange(max(map(sum, shapes))) + 1000
+@given(halves)
+def test_draws_have_their_points_halves_and_distinct_genes(halves):
+    design = NullDesign.around(sets_of(halves), 8)
+    universe = np.arange(max(map(sum, halves))) + 1000
     random = design.draw(universe, np.random.default_rng(0))
     np.testing.assert_allclose(design.weights.sum(axis=1), 1)
-    assert len(random) >= 8 * min(5, len({tuple(sorted(shape)) for shape in shapes}))
-    for (up, down), shape in zip(random, np.tile(design.shapes, (design.n_draws, 1)), strict=True):
+    assert len(random) >= 8 * min(5, len({tuple(sorted(shape)) for shape in halves}))
+    for (up, down), shape in zip(random, np.tile(design.halves, (design.n_draws, 1)), strict=True):
         assert [len(up), len(down)] == shape.tolist()
         assert len({*up, *down} & set(universe)) == shape.sum()
 
 
-def test_few_shapes_get_the_papers_pvalue_from_their_own_draws():
+def test_few_halves_get_the_papers_pvalue_from_their_own_draws():
     design = NullDesign.around(sets_of([(10, 0), (3, 20)]), 99)
-    assert design.shapes.tolist() == [[10, 0], [20, 3]]
+    assert design.halves.tolist() == [[10, 0], [20, 3]]
     draws = np.random.default_rng(0).normal(size=(1, 2, 99))
     observed = np.array([[0.3, 9.0]])
     expected = ((draws >= observed[..., None]).sum(axis=-1) + 1) / 100

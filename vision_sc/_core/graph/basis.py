@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from ..._utils import _parallel
 from ..._utils._jit import kernel, u64
 
 #: The number of pools, if there are as many cells. Each stratum has at least `_FEWEST_POOLS`.
@@ -59,7 +60,10 @@ class SmoothBasis:
         of_pool[pool[inside]] = codes[inside]
 
         parts = [np.flatnonzero(of_pool == code) for code in range(codes.max() + 1)]
-        found = [_eigenvectors(coarse[own][:, own].toarray(), sizes[own]) for own in parts]
+        solved = _parallel.run(
+            lambda own: _eigenvectors(coarse[own][:, own].toarray(), sizes[own]), parts
+        )
+        found = list(solved)
         eigenvalues = np.concatenate([values for values, _ in found])
         kept = np.argsort(-eigenvalues, kind="stable")[
             : np.clip(_PER_STRATUM * len(parts), *_FUNCTIONS)

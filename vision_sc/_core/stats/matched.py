@@ -22,6 +22,8 @@ from .splitting import DIMENSIONS
 _HOPELESS = 0.15
 #: Profiles have one dimension for so many genes, at most. With more, no two would be alike.
 _GENES_PER_DIMENSION = 10
+#: Genes in fewer cells than this are rare. Their trends are fitted in bins of at least so many.
+_RARE, _FITTED = 50, 50
 
 
 class Verdicts(NamedTuple):
@@ -88,16 +90,20 @@ def matched_test(
     basis: SmoothBasis,
     weights: sparse.csr_matrix,
     usable: NDArray[np.bool_],
+    detected: NDArray[np.integer],
     seed: int,
 ) -> tuple[Verdicts, Profiles]:
-    """Test the sets in the rows of `weights` against the `usable` genes, in two passes."""
+    """Test the sets in the rows of `weights` against the `usable` genes, in two passes.
+
+    `detected` is the number of cells that express each gene.
+    """
     genes = project(blocks, basis)
-    bins = Bins.of(
-        np.bincount(basis.strata, basis.sizes) @ genes.means, usable & (genes.spread > 0)
-    )
+    mean = np.bincount(basis.strata, basis.sizes) @ genes.means / basis.sizes.sum()
+    bins = Bins.of(mean, usable & (genes.spread > 0))
     out = Verdicts(*np.full((3, weights.shape[0]), np.nan))
     rotation = _whitening(genes.profiles[bins.genes], bins)
     values, damping = _damped(bins.centred(genes.profiles[bins.genes]) @ rotation, bins)
+    _level_rare_genes(values, bins, mean[bins.genes], detected[bins.genes])
     profiles, members = Profiles(bins, values), bins.members(weights)
 
     sizes = np.diff(members.indptr)
@@ -153,6 +159,24 @@ def _whitening(profiles: NDArray[np.float32], bins: Bins) -> NDArray[np.float32]
     rotation = np.zeros((profiles.shape[1], DIMENSIONS), np.float32)
     rotation[:, :n] = directions[:, ::-1][:, :n] / np.sqrt(variances[::-1][:n])
     return rotation
+
+
+def _level_rare_genes(
+    profiles: NDArray[np.float32],
+    bins: Bins,
+    mean: NDArray[np.float64],
+    detected: NDArray[np.integer],
+) -> None:
+    """Take out of the profiles in each bin of rare genes their trend with detection and mean.
+
+    Of two rare genes with one mean, that in fewer cells is in shallower ones. Sets that were chosen
+    by detection would otherwise agree on depth.
+    """
+    covariates = bins.centred(np.log([detected, np.abs(mean) + 1e-12]).T)
+    for own in map(slice, bins.bounds[:-1], bins.bounds[1:]):
+        if own.stop - own.start >= _FITTED and np.median(detected[own]) < _RARE:
+            x = covariates[own]
+            profiles[own] -= x @ np.linalg.lstsq(x, profiles[own], rcond=1e-6)[0]
 
 
 def _damped(
