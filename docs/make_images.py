@@ -19,7 +19,7 @@ def save(name: str, figure: Figure, dpi: int = 80) -> None:
 def overview(blood: AnnData) -> Figure:
     """The ranking, beside three of its signatures on the map."""
     figure, (ranking, *maps) = plt.subplots(
-        1, 4, figsize=(14, 3.8), width_ratios=[0.85, 1, 1, 1], layout="constrained"
+        1, 4, figsize=(15, 3.8), width_ratios=[0.85, 1, 1, 1], layout="constrained"
     )
     vs.pl.autocorr(blood, n=12, ax=ranking)
     vs.pl.signature(blood, ["MHC_CLASS_II", "NONCLASSICAL_MONOCYTE", "T_CELL"], size=14, ax=maps)
