@@ -82,6 +82,7 @@ def test_every_result_goes_with_its_column(private, library, tmp_path, deleted):
 
     back = ad.read_h5ad(tmp_path / "some.h5ad")
     assert vs.get.results(back)["current"].all()
+    assert not [key for key in (*back.obsm, *back.obs, *back.uns["vision"]) if "program" in key]
     for kind, table in before.items():
         kept = table.drop(["patient", "days_ill"], errors="ignore")
         pd.testing.assert_series_equal(

@@ -7,7 +7,7 @@ from anndata import AnnData
 
 from .._utils import _arrays, _names
 from . import _fingerprints, _keys, _records
-from ._registry import COLUMNS, RESULTS, TRAJECTORIES, Section
+from ._registry import COLUMNS, PROGRAMS, RESULTS, TRAJECTORIES, Section
 
 #: The fields of records that hold names of obs columns.
 NAMING = ("sample", "within", "covariates", "library_key", "made_from")
@@ -34,7 +34,15 @@ def of_record(adata: AnnData, section: Section, record: Mapping[str, Any]) -> li
     names = _fingerprints.obs_columns(record) if section in RESULTS else []
     if section.key[:1] == ("neighbors_key",):
         names += of_graph(adata, str(record["key"][0]))
+    if PROGRAMS in (section, *section.sources):
+        names += of_programs(adata)
     return list(dict.fromkeys(names))
+
+
+def of_programs(adata: AnnData) -> list[str]:
+    """Return the columns behind the trajectory that the programs were found along, if any."""
+    found = _records.find(adata, PROGRAMS)
+    return of_graph(adata, found["graph"]) if found else []
 
 
 def orphans(adata: AnnData, kept: Container[str]) -> set[str]:

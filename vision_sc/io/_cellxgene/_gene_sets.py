@@ -14,7 +14,6 @@ from ... import get
 from ..._utils import _names
 from ..._utils._errors import NotFoundError, StaleError
 from ...get._library import all_scores
-from ...get._programs import has_scores
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -28,7 +27,7 @@ def gene_sets_path(path: str | PathLike[str]) -> Path:
     return Path(path).expanduser().with_name(f"{Path(path).stem}_gene_sets.csv")
 
 
-def gene_sets(adata: AnnData) -> pd.DataFrame:
+def gene_sets(adata: AnnData, *, programs: bool) -> pd.DataFrame:
     """Return the genes that were scored. The format has no signs, so each half is a set."""
     rows = []
     taken: set[str] = set()
@@ -47,7 +46,7 @@ def gene_sets(adata: AnnData) -> pd.DataFrame:
                 title = _names.free((_ascii(name) or "signature") + suffix, taken)
                 taken.add(title)
                 rows += [(title, description, gene, "") for gene in half["var_name"].unique()]
-    if has_scores(adata):
+    if programs:
         members = get.programs(adata)
         for name, genes in members[members["var_name"].isin(adata.var_names)].groupby(
             "program", sort=False

@@ -70,7 +70,10 @@ def write_cellxgene(
     log: list[str] = []
     with _call_cache.remembering():
         check_matrix(adata)
-        elements, sets = _elements(adata, obs, log), gene_sets(adata)
+        table = _chosen_obs(adata, obs, log)
+        programs = has_scores(adata) and set(_provenance.of_programs(adata)) <= set(table.columns)
+        elements = _elements(adata, table, log, programs=programs)
+        sets = gene_sets(adata, programs=programs)
     with (
         whole(target) as scratch,
         ad.settings.override(allow_write_nullable_strings=False),
@@ -96,15 +99,17 @@ def _check_target(adata: AnnData, target: Path, overwrite: bool) -> None:
             raise InputError(f"{str(file)!r} exists. Pass overwrite=True, or give another path.")
 
 
-def _elements(adata: AnnData, wanted: str | Iterable[str] | None, log: list[str]) -> dict[str, Any]:
+def _elements(
+    adata: AnnData, table: pd.DataFrame, log: list[str], *, programs: bool
+) -> dict[str, Any]:
     """Return the mended content of the file. Matrices are shared with `adata`, not copied."""
     load = _arrays.in_memory
-    table = _chosen_obs(adata, wanted, log)
     schema = _mend.follows_schema(table)
     obs, renamed = _mend.frame(table, "obs", log, schema=schema)
     kept = {name: renamed.get(name, name) for name in map(str, table.columns)}
     modules = _module_columns(adata, taken=obs.columns)
-    modules = modules.assign(**_program_columns(adata, taken=[*obs.columns, *modules.columns]))
+    if programs:
+        modules = modules.assign(**_program_columns(adata, taken=[*obs.columns, *modules.columns]))
     obs = pd.concat([obs, modules], axis=1)
     var, new_in_var = _mend.frame(load(adata.var), "var", log, schema=schema)
     if adata.raw is not None:
@@ -116,7 +121,10 @@ def _elements(adata: AnnData, wanted: str | Iterable[str] | None, log: list[str]
                 f"cellxgene will refuse the file, because {slot}_names repeat. "
                 f"Run adata.{slot}_names_make_unique() before the analysis."
             )
-    obsm, moved = _mend.obsm(load(adata.obsm), log)
+    arrays = load(adata.obsm)
+    if not programs:
+        arrays.pop(_keys.PROGRAM_SCORES, None)
+    obsm, moved = _mend.obsm(arrays, log)
     uns = load(dict(adata.uns))  # new dicts at every depth
     left_out = set(map(str, adata.obs.columns)) - set(kept)
     for key in [*_mend.telling(uns, kept, left_out), *_provenance.withheld_graphs(adata, kept)]:
@@ -176,7 +184,7 @@ def _csr(matrix: Any, name: str, log: list[str]) -> Any:
 def _program_columns(adata: AnnData, taken: list[str]) -> dict[str, Any]:
     """Return each program's score."""
     columns: dict[str, Any] = {}
-    for program, scores in get.program_scores(adata).items() if has_scores(adata) else ():
+    for program, scores in get.program_scores(adata).items():
         name = _names.free(_keys.column_name(f"program_{program}"), {*taken, *columns})
         columns[name] = scores.to_numpy()
     return columns
