@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from matplotlib.text import Text
 
 import vision_sc as vs
 
@@ -36,3 +37,11 @@ def test_a_programs_title_has_no_p_value(analysed):
     name, row = next(vs.get.program_summary(analysed).iterrows())
     title = vs.pl.signature(analysed, name, show=False).get_title()
     assert title == f"{name}\nC′ = {row['c_prime']:.2f}"
+
+
+def test_a_program_is_compared_by_its_name_alone(analysed):
+    name = vs.get.program_summary(analysed).index[0]
+    assert any(
+        name in text.get_text()
+        for text in vs.pl.compare(analysed, name, return_fig=True).findobj(Text)
+    )

@@ -13,6 +13,8 @@ from .. import get
 from .._store._registry import Kind
 from .._utils import _arguments
 from .._utils._errors import InputError
+from ..get._library import all_scores
+from ..get._programs import current
 from ..get._values import unit_of
 from . import _charts, _choices, _colors
 from ._canvas import PANEL, Canvas, Drawn
@@ -75,6 +77,9 @@ def compare(
     'Pseudobulk z-score per donor'
     """
     kind = kind or ("signatures" if name is None else get.values(adata, name).attrs["kind"])
+    if kind == "signatures" and name in (current(adata) or {}).get("names", ()):
+        scores = all_scores(adata)
+        kind = "signatures" if scores and name in scores.library.scored else "programs"
     tests = get.compare(adata, condition, kind, reference=reference, max_fdr=max_fdr)
     if name is None:
         canvas = _overview(tests, kind, unit_of(adata, kind), names, n, groups, max_fdr, cmap, ax)

@@ -187,7 +187,7 @@ class _Steps:
             aim = "estimate slopes on" if design["slope"] else f"compare {sides}, by"
             within = f" within each {design['within']}" if design["within"] else ""
             summed = [_NOUNS[k] for k, t in by_kind.items() if (t["method"] == "pseudobulk").any()]
-            values = [f"scored {_listed(summed)} on each sample’s pseudobulk"] * bool(summed)
+            values = [f"scored {_listed(summed)} on each sample’s pseudobulk"] if summed else []
             averaged = [_NOUNS[kind] for kind in by_kind if _NOUNS[kind] not in summed]
             values += [f"averaged {_listed(averaged)} over its cells"] if averaged else []
             yield (
