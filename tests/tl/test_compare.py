@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import anndata as ad
 import numpy as np
 import pandas as pd
@@ -254,3 +256,10 @@ def test_bad_arguments(adata, condition, options, message):
     adata.obs["day"] = pd.to_datetime(adata.obs["age"], unit="D")
     with pytest.raises(vs.InputError, match=message):
         vs.tl.compare(adata, condition, sample="donor", **options)
+
+
+def test_a_comparison_of_the_first_release_says_how_it_was_made():
+    old = ad.read_h5ad(Path(__file__).parents[1] / "data/format1.h5ad")
+    table = vs.get.compare(old)
+    assert set(table["method"]) == {"mean of cells"} and table["pval_random"].isna().all()
+    assert table["hit"].equals(table["fdr"] < 0.05)
