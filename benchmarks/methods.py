@@ -3,10 +3,12 @@
     python benchmarks/methods.py --cells 10000
 
 Each job runs in a process of its own, after a warm-up on 300 cells. The peak includes the cells.
-Signs are dropped, since decoupler's AUCell takes none.
+Signs are dropped, since decoupler's AUCell takes none. These cells have ties, which decoupler's
+AUCell breaks at random, so that row's difference is not small. decoupler's ULM needs over 4 GB.
 """
 
 import argparse
+import multiprocessing
 
 import anndata as ad
 import numpy as np
@@ -44,7 +46,10 @@ def run(job, method, folder, backed):
     adata = ad.read_h5ad(folder / "cells.h5ad", backed=backed)
     job(adata[:300].to_memory(copy=True), dict(list(sets.items())[:5]), method)
     scores = []
-    return workload.seconds(lambda: scores.append(job(adata, sets, method))), scores[0][:500]
+    seconds = workload.seconds(lambda: scores.append(job(adata, sets, method)))
+    for worker in multiprocessing.active_children():  # pyUCell's would hold up this process's exit
+        worker.terminate()
+    return seconds, scores[0][:500]
 
 
 def main():

@@ -25,7 +25,7 @@ _PASSED_ON = (
     *("method", "weighted", "max_rank", "exclude", "orthologs"),
     *("layer", "use_raw", "transform", "gene_symbols", "min_genes", "min_detected", "use_rep"),
     *("n_pcs", "n_neighbors", "neighbors_key", "obsp", "library_key", "trajectory", "tree"),
-    *("embedding", "groupby", "obs", "proteins"),
+    *("embedding", "groupby", "obs", "proteins", "external"),
     *("within", "cells_per_pool", "programs", "test", "n_null", "rng"),
 )
 

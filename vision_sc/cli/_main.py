@@ -133,6 +133,7 @@ def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
     add("--groupby", nargs="+", metavar="COLUMN", help="default: the categorical ones of --obs")
     add("--obs", nargs="*", metavar="COLUMN", help="meta-data to test (default: all)")
     add("--proteins", metavar="SOURCE", help="an obsm key, or an .h5ad file of the same cells")
+    add("--external", metavar="KEY", help="scores made elsewhere, in obsm")
     add("--within", nargs="+", metavar="COLUMN", help="batches, for the audit and for pooling")
     add("--programs", action=argparse.BooleanOptionalAction, help="find gene programs (default)")
     add("--test", choices=["matched", "paper"], help="the null for signatures (default: matched)")
