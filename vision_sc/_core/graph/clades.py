@@ -25,7 +25,8 @@ def cut(tree: Tree, n_cells: int, n_clades: int) -> NDArray[np.int32]:
                 return [int(v) for v in below[np.argsort(size[below], kind="stable")]] or [node]
             node = int(below[0])
 
-    pending, whole = [(-int(size[0]), children(0))], []
+    pending = [(-int(size[0]), children(0))]
+    whole: list[tuple[int, list[int]]] = []
     while pending and len(pending) + len(whole) < n_clades:
         minus_size, roots = heapq.heappop(pending)
         if size[roots[-1]] == 1:

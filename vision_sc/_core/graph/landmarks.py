@@ -65,7 +65,7 @@ class Landmarks(NamedTuple):
 
 @kernel
 def _smallest(
-    half_squares: NDArray[np.float32], products: NDArray[np.float32], out: NDArray[np.int32]
+    half_squares: NDArray[np.floating], products: NDArray[np.float32], out: NDArray[np.int32]
 ) -> None:
     """Keep, for each row, the columns with the smallest |x|² / 2 − q · x, by insertion."""
     best = np.empty(_NEAREST, np.float32)

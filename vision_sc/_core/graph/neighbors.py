@@ -40,8 +40,8 @@ def nearest(
     unit = 2.0 ** np.frexp(np.abs(centred).max())[1]
     scaled = np.ascontiguousarray(centred / unit, np.float32)
     stacks = Stacks.of(row_hashes(scaled), k, rng)
-    order, bounds = bisect(scaled[stacks.searched], _LEAF, rng)
-    order = stacks.searched[order]
+    places, bounds = bisect(scaled[stacks.searched], _LEAF, rng)
+    order = stacks.searched[places]
     search = _Search.over(scaled[order], bounds, k, int(rng.integers(2**62)))
     if len(order) > EXACT_UP_TO and points.shape[1] > _FEW_DIMENSIONS:
         search = search.tuned(rng)
