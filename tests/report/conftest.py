@@ -80,6 +80,7 @@ def study():
         vs.tl.autocorr(adata, neighbors_key=key, n_null=200)
     adata.obsm["score_ulm"] = vs.get.scores(adata)[["PROGRAM_0", "TWIN"]].add_prefix("ulm ") / 2
     vs.tl.analyze(adata, library, proteins="protein", external="score_ulm", n_null=500)
+    vs.tl.audit(adata, within="donor")
     vs.tl.compare(adata, "condition", sample="donor", within="cell_type", reference="ctrl")
     return adata
 

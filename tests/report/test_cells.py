@@ -22,6 +22,7 @@ def assert_ranked_as_in_python(app, adata, inside, outside):
         wins = mannwhitneyu(a, b, nan_policy="omit", method="asymptotic").statistic
         found = app.ranking(kind)
         assert found["auroc"].is_monotonic_decreasing
+        assert app.names()[0] == found.index[0]
         found = found.loc[values.columns]
         np.testing.assert_allclose(found["auroc"], wins / (a.count() * b.count()), atol=0.001)
         np.testing.assert_allclose(found["mean_group"], a.mean(), rtol=1e-3, atol=0.01)

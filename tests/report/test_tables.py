@@ -126,7 +126,10 @@ def test_a_click_shows_a_signature(app, study):
     effects = app.csv(app.card("Effect of condition: stim vs ctrl"))["effect"]
     wanted = vs.get.compare(study).query("name == 'TWIN'")["effect"]
     np.testing.assert_allclose(effects, wanted, rtol=1e-4)
-    expect(app.card("Audit")).to_contain_text(vs.get.audit(study).loc["TWIN", "top_gene"])
+    audit = vs.get.audit(study).loc["TWIN"]
+    expect(app.card("Audit")).to_contain_text(audit["top_gene"])
+    shuffled = f"{abs(audit['c_prime_within_donor']):.2f}"
+    expect(app.card("Audit")).to_contain_text(re.compile(f"donor alone would give−?{shuffled}"))
 
     image = app.download(app.button("Export Most important genes as an image"))
     assert {top["gene"][0], "Importance"} <= set(ElementTree.parse(image).getroot().itertext())

@@ -29,6 +29,8 @@ interface Props<Row> {
   onUnfold?(row: Row, open: boolean): void;
   /** Whether the first column can be widened. */
   resizable?: boolean;
+  /** Whether to start at the top, as a new ranking should, and not at the chosen row. */
+  fromTop?: boolean;
   rowHeight?: number;
   /** The rows of the CSV file, if they are not one for each row of the table. */
   toCsv?(rows: Row[]): Cell[][];
@@ -58,7 +60,7 @@ export function Table<Row extends { name: string }>(props: Props<Row>) {
   // A row that was chosen elsewhere, or by a link, is brought into sight.
   useLayoutEffect(() => {
     const box = scroller.current;
-    if (!box || !height || chosen < 0) return;
+    if (!box || !height || chosen < 0 || props.fromTop) return;
     const offset = chosen * rowHeight - box.scrollTop;
     if (offset <= -rowHeight || offset >= roomIn(box)) box.scrollTop += offset - roomIn(box) / 2;
   }, [rows[chosen]?.name, height > 0]);

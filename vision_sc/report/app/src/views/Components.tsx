@@ -49,6 +49,7 @@ export function Components() {
       {error && <Problem>{error.message}</Problem>}
       <VariableTable
         name={`Correlations with ${component}`}
+        fromTop
         rows={rows}
         columns={COLUMNS}
         onChoose={(row) => showInPassing({ x: id, y: row.id, color: row.id })}

@@ -65,6 +65,7 @@ export function Ranking(props: { sides: Uint8Array; group: string; reference: st
       {!pending && !error && (
         <VariableTable
           name={`${KINDS[kind].many}: ${group} vs ${reference}`}
+          fromTop
           rows={rows}
           columns={columns}
         >
