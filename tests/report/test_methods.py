@@ -17,7 +17,7 @@ def test_every_step_is_described(study, tmp_path):
         "25 nearest neighbours in the space X_pca",
         "along the trajectory",
         "along the lineage tree",
-        f"{verdicts['hit'].sum()} of {len(verdicts)} were hits",
+        f"{verdicts['hit'].sum()} of {len(verdicts)} signatures were hits",
         f"{len(vs.get.program_summary(study))} programs",
         "Wilcoxon",
         "compare stim with ctrl, by condition within each cell_type",

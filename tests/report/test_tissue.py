@@ -35,6 +35,9 @@ def tissue():
 def test_each_cell_lies_over_its_place_in_its_slides_image(tissue, visit, size, tmp_path):
     app = visit(vs.report.write(tissue, tmp_path / "r.html").as_uri(), size=size).drawn()
     expect(app.page.get_by_label("Map", exact=True)).to_have_value("spatial")
+    app.pick("Colour", "cell_type")
+    expect(app.headline).to_contain_text("follows the tissue")
+    app.pick("Colour", "PROGRAM_0")
     picture, (stage,) = app.picture(), app.stages()
     for slide, colors in enumerate(STAINS.values()):
         corners = np.array([app.place_of(tissue.obs_names[slide + i]) for i in (0, 2)])

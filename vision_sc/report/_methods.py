@@ -52,7 +52,8 @@ def paragraph(shared: Shared) -> str:
     )
     steps = _Steps(shared)
     parts = steps.scores, steps.graphs, steps.programs, steps.markers, steps.comparisons
-    return " ".join([opening, *(sentence for part in parts for sentence in part())])
+    # What was done on several graphs is said once.
+    return " ".join(dict.fromkeys([opening, *(sentence for part in parts for sentence in part())]))
 
 
 def parameters(shared: Shared) -> Json:
@@ -104,16 +105,18 @@ class _Steps:
     def graphs(self) -> Iterator[str]:
         for key in reversed(self.shared.graphs):
             yield self._graph(key)
+            where = "this graph" if key == _keys.NEIGHBORS else f"the {graph_label(key).lower()}"
             tables = {
                 kind: get.autocorr(self.adata, kind, neighbors_key=key)
                 for kind in _NOUNS
                 if self.shared.has("autocorr", kind, key)
             }
             if (table := tables.pop("signatures", None)) is not None:
+                yield f"Signatures were tested {_TESTED_BY[table.attrs['test']]}."
                 yield (
-                    f"Signatures were tested {_TESTED_BY[table.attrs['test']]}; "
-                    f"{table['hit'].sum():,} of {table['fdr'].count():,} were hits, at a "
-                    f"Benjamini-Hochberg false discovery rate (FDR) below {MAX_FDR}."
+                    f"On {where}, {table['hit'].sum():,} of {table['fdr'].count():,} signatures "
+                    "were hits, at a Benjamini-Hochberg false discovery rate (FDR) below "
+                    f"{MAX_FDR}."
                 )
             if self.shared.has("audit", key=key):
                 yield "Hits were checked for dependence on sequencing depth and on single genes."

@@ -16,7 +16,7 @@ from .._utils import _parallel
 from ..get._library import member_importance
 from ._chunks import Chunks, Json, deflated, frame, plain, to_json
 from ._maps import latent_space
-from ._shared import Shared
+from ._shared import Shared, planar_graphs
 
 _GRAPHS = {
     _keys.NEIGHBORS: "Latent space",
@@ -33,7 +33,10 @@ def graph_label(key: str) -> str:
 
 def graphs(shared: Shared) -> list[Json]:
     """Return the tests on each graph."""
-    found = []
+    found, planar = [], planar_graphs(shared.adata)
+    on_tissue = [
+        key for basis in planar if get.slides(shared.adata, basis) for key in planar[basis]
+    ]
     for key in shared.graphs:
         tables = {}
         for kind in (
@@ -50,7 +53,13 @@ def graphs(shared: Shared) -> list[Json]:
             if kind == "signatures" and shared.has("audit", key=key):
                 table = table.join(_audit(shared, key)["flags"])
             tables[kind] = frame(table[table.index.isin(shared.names(kind))].reset_index())
-        found.append({"key": key, "label": graph_label(key), "tables": tables})
+        found.append(
+            {
+                "key": key,
+                "label": "Tissue" if key in on_tissue else graph_label(key),
+                "tables": tables,
+            }
+        )
     return found
 
 

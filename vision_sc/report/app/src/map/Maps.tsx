@@ -2,7 +2,7 @@ import { grouping } from "../data/variables";
 import { clearSelection, selection } from "../state/selection";
 import { MAX_PANELS, update, view } from "../state/view";
 import { Button, Switch } from "../ui/controls";
-import { count } from "../ui/format";
+import { plural } from "../ui/format";
 import { lassoing } from "./gestures";
 import { Headline } from "./Headline";
 import { Panel } from "./Panel";
@@ -48,7 +48,7 @@ export function Maps() {
         <span class="spacer" />
         {selection.value && (
           <Button icon="close" label="Clear the selection" onClick={clearSelection}>
-            {count(selection.value.size)} selected
+            {plural(selection.value.size, "cell")}
           </Button>
         )}
         <Button icon="add" label="Add panel" disabled={n >= MAX_PANELS} onClick={addPanel}>
