@@ -14,6 +14,7 @@ import pandas as pd
 from .. import get
 from .._core.stats.basic import MAX_FDR
 from .._store import _keys
+from .._store._registry import KINDS
 from .._types._variables import Categorical
 from . import _comparisons
 from ._chunks import Json, frame
@@ -108,7 +109,7 @@ class _Steps:
             where = "this graph" if key == _keys.NEIGHBORS else f"the {graph_label(key).lower()}"
             tables = {
                 kind: get.autocorr(self.adata, kind, neighbors_key=key)
-                for kind in _NOUNS
+                for kind in KINDS
                 if self.shared.has("autocorr", kind, key)
             }
             if (table := tables.pop("signatures", None)) is not None:

@@ -46,7 +46,7 @@ def scores(shared: Shared) -> dict[str, Any]:
 def facts(shared: Shared, chunks: Chunks) -> Json:
     """Store each program's genes and their weights, in the form of a signature's."""
     members = list(_members(shared).values()) if len(shared.programs) else []
-    rows = [
+    rows: list[Json] = [
         {"genes": table["place"].tolist(), "signs": [1] * len(table)}
         | {"weights": plain(table["weight"]), "importance": None, "audits": {}}
         for table in members
