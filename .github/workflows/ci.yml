@@ -10,7 +10,7 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    # Debian, for its Chromium package; this image adds Node.js.
+    # Debian, for its Chromium and Firefox packages; this image adds Node.js.
     container: node:20-bookworm
     timeout-minutes: 40
     steps:
