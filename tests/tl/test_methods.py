@@ -78,7 +78,9 @@ def test_every_later_step_works_with_a_method(cells, weighted, method, tmp_path)
     vs.tl.analyze(cells, weighted, method=method, groupby="cell_type", obs=[], n_null=200)
     vs.tl.compare(cells, "condition", sample="donor", reference="ctrl")
     assert vs.get.autocorr(cells).index[0].startswith("PROGRAM")
-    assert vs.get.compare(cells).sort_values("pval")["name"].iloc[0].startswith("PROGRAM")
+    changed = vs.get.compare(cells).query("hit")["name"]
+    assert "PROGRAM_0" in set(changed)
+    assert changed.str.startswith("PROGRAM").all()
     assert vs.get.values(cells, "PROGRAM_0").attrs["unit"] == METHODS[method].unit
 
     cells.write_h5ad(tmp_path / "cells.h5ad")
