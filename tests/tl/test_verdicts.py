@@ -38,7 +38,7 @@ def test_lineages_are_found_among_decoys(shared, name, b_cells):
     vs.tl.autocorr(adata, obs=[])
     table = vs.get.autocorr(adata)
     assert set(table.index[:8]) == set(LINEAGES)
-    assert 8 <= table["hit"].sum() <= 9
+    assert 8 <= table["hit"].sum() <= 10  # at FDR 0.05, 0.4 decoys are expected beside eight hits
     pvalues = table.loc[list(random), "pval"]
     assert (pvalues < 0.05).groupby(lambda name: name.split()[0]).mean().between(0.02, 0.07).all()
     assert (pvalues < 0.001).mean() <= 0.0025

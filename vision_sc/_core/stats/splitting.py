@@ -58,16 +58,16 @@ def tail(
     """
     rng = np.random.default_rng(seed)
     shuffles = rng.permuted(np.tile(np.arange(effort.rows, dtype=np.uint32), (1024, 1)), axis=1)
-    seeds = abs(members).sign() @ rng.integers(2**36, size=len(profiles)).astype(np.float64)
-    seeds = np.asarray(seeds, np.uint64)
+    tags = rng.integers(2**36, size=len(profiles)).astype(np.float64)
+    seeds: NDArray[np.uint64] = (abs(members).sign() @ tags).astype(np.uint64)
     first, sizes = (x[bins.codes[members.indices]] for x in (bins.bounds, bins.sizes))
-    genes = profiles.ravel(), np.einsum("ij,ij->i", profiles, profiles)
+    squares = np.einsum("ij,ij->i", profiles, profiles)
+    depth = effort.population, effort.rounds
     weights, indptr = members.data.astype(np.float32), members.indptr.astype(np.int64)
 
     def some(sets: slice) -> NDArray[np.float64]:
-        own = indptr[sets.start : sets.stop + 1], observed[sets], seeds[sets]
-        depth = effort.population, effort.rounds
-        return _log_tails(*genes, first, sizes, weights, *own, shuffles, *depth)
+        own = indptr[sets.start : sets.stop + 1], observed[sets], seeds[sets], shuffles
+        return _log_tails(profiles.ravel(), squares, first, sizes, weights, *own, *depth)
 
     step = max(4, 100_000 // (effort.population[0] * effort.rounds))
     logs = _parallel.run(some, _parallel.spans(len(observed), step), "Matched null")
