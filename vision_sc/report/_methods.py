@@ -53,8 +53,7 @@ def paragraph(shared: Shared) -> str:
     )
     steps = _Steps(shared)
     parts = steps.scores, steps.graphs, steps.programs, steps.markers, steps.comparisons
-    # What was done on several graphs is said once.
-    return " ".join(dict.fromkeys([opening, *(sentence for part in parts for sentence in part())]))
+    return " ".join([opening, *(sentence for part in parts for sentence in part())])
 
 
 def parameters(shared: Shared) -> Json:
@@ -104,6 +103,7 @@ class _Steps:
         yield f"A signature needed {made['min_genes']} genes{detected}{without}."
 
     def graphs(self) -> Iterator[str]:
+        last_test = ""
         for key in reversed(self.shared.graphs):
             yield self._graph(key)
             where = "this graph" if key == _keys.NEIGHBORS else f"the {graph_label(key).lower()}"
@@ -113,7 +113,10 @@ class _Steps:
                 if self.shared.has("autocorr", kind, key)
             }
             if (table := tables.pop("signatures", None)) is not None:
-                yield f"Signatures were tested {_TESTED_BY[table.attrs['test']]}."
+                test = table.attrs["test"]
+                how = "in the same way" if test == last_test else _TESTED_BY[test]
+                yield f"Signatures were tested {how}."
+                last_test = test
                 yield (
                     f"On {where}, {table['hit'].sum():,} of {table['fdr'].count():,} signatures "
                     "were hits, at a Benjamini-Hochberg false discovery rate (FDR) below "
