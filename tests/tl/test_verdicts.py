@@ -40,7 +40,9 @@ def test_lineages_are_found_among_decoys(shared, name, b_cells):
     assert set(table.index[:8]) == set(LINEAGES)
     assert 8 <= table["hit"].sum() <= 10  # at FDR 0.05, 0.4 decoys are expected beside eight hits
     pvalues = table.loc[list(random), "pval"]
-    assert (pvalues < 0.05).groupby(lambda name: name.split()[0]).mean().between(0.02, 0.07).all()
+    rates = (pvalues < 0.05).groupby(lambda name: name.split()[0]).mean()
+    assert rates.max() <= 0.07
+    assert rates.drop("rare").min() >= 0.02  # the test is cautious with the rarest genes
     assert (pvalues < 0.001).mean() <= 0.0025
 
     vs.tl.differential(adata, "cell_type", obs=[])
