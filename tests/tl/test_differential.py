@@ -58,9 +58,10 @@ def test_a_coin_flip_has_no_hits(analysed):
 @pytest.mark.parametrize(("test", "n_scans"), [("matched", 1), ("paper", 2)])
 def test_analyze_ranks_the_scores_and_the_null_once(cells, library, monkeypatch, test, n_scans):
     calls, scan = [], _ranked.scan
-    monkeypatch.setattr(_ranked, "scan", lambda *a, **k: calls.append(1) or scan(*a, **k))
+    monkeypatch.setattr(_ranked, "scan", lambda *a, **k: calls.append(a[1]) or scan(*a, **k))
     vs.tl.analyze(cells, library, groupby="cell_type", obs=[], test=test, n_null=300)
-    assert len(calls) == n_scans
+    assert calls.count(len(library)) == 1
+    assert sum(n >= len(library) for n in calls) == n_scans  # the programs are fewer
     shared = vs.get.differential(cells, "cell_type")
     vs.tl.differential(cells, "cell_type", test=test, n_null=300)
     pd.testing.assert_frame_equal(vs.get.differential(cells, "cell_type"), shared)
