@@ -55,13 +55,15 @@ def write(
 
 def find(adata: AnnData, section: Section, key: Key | None = None) -> Record | None:
     """Return the record under `key` (default: the last written), current or not, or `None`."""
-    found = [r for r in _ordered(adata, section) if key is None or _has_key(r, key)]
-    return next(_usable(adata, section, reversed(found)), None)
+    slots = slots_of(adata, section)
+    found = sorted(slots if key is None else _under(slots, key), key=int, reverse=True)
+    return next(_usable(adata, section, (slots[slot] for slot in found)), None) if found else None
 
 
 def records(adata: AnnData, section: Section) -> list[Record]:
     """Return a section's records, oldest first."""
-    return list(_usable(adata, section, _ordered(adata, section)))
+    slots = slots_of(adata, section)
+    return list(_usable(adata, section, (slots[slot] for slot in sorted(slots, key=int))))
 
 
 def changed(adata: AnnData, section: Section, record: Record) -> Input | None:
@@ -79,9 +81,8 @@ def drop(adata: AnnData, section: Section, key: Key | None = None) -> None:
     """Remove the record under `key` (default: all) from a section."""
     for part in section.parts:
         slots = slots_of(adata, part)
-        kept = {s: r for s, r in slots.items() if key is not None and not _has_key(r, key)}
-        if len(kept) < len(slots):
-            put(adata, part, kept)
+        if gone := slots if key is None else _under(slots, key):
+            put(adata, part, {slot: record for slot, record in slots.items() if slot not in gone})
 
 
 def upgrade(adata: AnnData) -> None:
@@ -141,11 +142,6 @@ def slots_of(adata: AnnData, section: Section) -> dict[str, Record]:
     return {slot: record for slot, record in slots.items() if "cells" in record}
 
 
-def _ordered(adata: AnnData, section: Section) -> list[Record]:
-    slots = slots_of(adata, section)
-    return [slots[slot] for slot in sorted(slots, key=int)]
-
-
 def put(adata: AnnData, section: Section, slots: Record) -> None:
     """Replace a section, in a new dict: views and shallow copies may share the old one."""
     stored = {name: value for name, value in root(adata).items() if name != section.stored_as}
@@ -154,9 +150,15 @@ def put(adata: AnnData, section: Section, slots: Record) -> None:
     )
 
 
-def _has_key(record: Record, key: Key) -> bool:
-    wanted = (key,) if isinstance(key, str) else key
-    return list(filter(None, record["key"])) == list(filter(None, wanted))
+def _under(slots: Mapping[str, Record], key: Key) -> list[str]:
+    """Return the numbers of the records under `key`, whose empty parts may be left out."""
+    wanted = [part for part in ((key,) if isinstance(key, str) else key) if part]
+    first = wanted[0] if wanted else ""
+    return [
+        slot
+        for slot, record in slots.items()
+        if record["key"][0] == first and list(filter(None, record["key"])) == wanted
+    ]
 
 
 def _plain(value: Any) -> Any:
