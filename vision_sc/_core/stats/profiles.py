@@ -13,7 +13,7 @@ from ..expression.blocks import Blocks, CellBlock
 from ..graph.basis import SmoothBasis
 
 #: Pools are summed and projected this many at a time, which bounds the memory.
-_POOLS = 128
+_POOLS = 64
 
 
 class Projected(NamedTuple):
@@ -29,15 +29,15 @@ class Projected(NamedTuple):
 
 
 def project(blocks: Blocks, basis: SmoothBasis) -> Projected:
-    """Make the pass."""
-    functions, n_genes = basis.values.astype(np.float32), blocks.n_genes
+    """Make the pass. Sums are in float64, so that the null's draws do not depend on the blocks."""
+    functions, n_genes = basis.values, blocks.n_genes
 
     def of_block(cells: slice, block: CellBlock) -> tuple[Any, Any, Any]:
         pool = basis.pool[cells]
         present = np.unique(pool[pool >= 0])
         order = np.argsort(pool, kind="stable")
         bounds = np.append(np.searchsorted(pool[order], present), len(pool))
-        projection = np.zeros((n_genes, functions.shape[1]), np.float32)
+        projection = np.zeros((n_genes, functions.shape[1]))
         totals, squares = np.zeros((basis.n_strata, n_genes)), np.zeros(n_genes)
         for some in _parallel.spans(len(present), _POOLS):
             pools, own = present[some], bounds[some.start : some.stop + 1]
@@ -46,7 +46,7 @@ def project(blocks: Blocks, basis: SmoothBasis) -> Projected:
         return projection, totals, squares
 
     passes = blocks.map(of_block, "Gene profiles")
-    projection, totals, squares = (part.astype(np.float64) for part in next(passes))
+    projection, totals, squares = (part.copy() for part in next(passes))
     for parts in passes:
         for total, part in zip((projection, totals, squares), parts, strict=True):
             total += part
@@ -68,9 +68,9 @@ def _pool_sums(
     strata: NDArray[np.intp],
     totals: NDArray[np.float64],
     squares: NDArray[np.float64],
-) -> NDArray[np.float32]:
+) -> NDArray[np.float64]:
     """Return pools × genes sums of cells `order[bounds[p]:bounds[p + 1]]`, and add to the rest."""
-    sums, running = np.empty((len(strata), len(squares)), np.float32), np.zeros(len(squares))
+    sums, running = np.empty((len(strata), len(squares))), np.zeros(len(squares))
     for pool in range(len(strata)):
         for i in order[bounds[pool] : bounds[pool + 1]]:
             for e in range(u64(indptr[i]), u64(indptr[i + 1])):
