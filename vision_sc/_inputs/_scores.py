@@ -20,6 +20,8 @@ from . import _matrix
 from ._matrix import Expression
 
 RESCORE = "vs.tl.score(adata, signatures)"
+#: The most bytes of scores that one pass computes on demand.
+_WINDOW = 2e9
 #: Fingerprints of matrices, in another form than was scored, that were seen to give their scores.
 _equivalent: set[str] = set()
 
@@ -76,7 +78,7 @@ def stored(adata: AnnData) -> Scores:
         return scored.scorer.score(matrix().blocks, scored.sets[which])
 
     values = np.asarray(_arrays.in_memory(table), np.float32)
-    return Scores(n_sets, held, values, compute, budget(in_memory=False) / 2, scored)
+    return Scores(n_sets, held, values, compute, min(budget(in_memory=False), _WINDOW), scored)
 
 
 def budget(*, in_memory: bool) -> float:

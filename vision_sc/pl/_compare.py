@@ -95,7 +95,7 @@ def compare(
     height = 16 if about["slope"] else max(_charts.extent(len(shown) * len(_levels(tests)), 1.2), 9)
     with Canvas(ax, size=(PANEL, height)) as canvas:
         (_slopes if about["slope"] else _rows)(canvas.ax, adata, points, tests, shown, label)
-        _charts.caption(canvas.ax, *shorten([name], 44), *_described(tests), note)
+        _charts.caption(canvas.ax, *shorten([name], 34), *_described(tests), note)
     return canvas.finish(show, return_fig)
 
 

@@ -285,6 +285,8 @@ def _run_tests(
     groupings = _obs.groupings(adata, groupby, obs)
     groupby = [column.name for column in groupings]
     _ranked.expected(adata).extend(one.groups() for one in groupings)
+    if _scores.exist(adata):
+        tl.importance(adata)  # before the audit, which reads it
     for key in keys:
         tl.autocorr(adata, neighbors_key=key, obs=obs, test=test, n_null=n_null, rng=seed)
         if _scores.exist(adata):
@@ -292,8 +294,6 @@ def _run_tests(
             tl.audit(adata, get.autocorr(adata).query("hit").index, within, rng=seed)
     if groupings:
         tl.differential(adata, groupby, obs=obs, test=test, n_null=n_null, rng=seed)
-    if _scores.exist(adata):
-        tl.importance(adata)
     for section, record, stale in list(_results.listing(adata)):
         # An earlier run may have taken columns by default that are now left out.
         columns = {*record["key"][:1]} if section.key[:1] == ("groupby",) else set()

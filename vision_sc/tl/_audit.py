@@ -9,16 +9,19 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from .. import get
+from .._core.scoring.table import Which
 from .._core.stats.basic import correlation, residuals
 from .._core.stats.permutation import within_batches
 from .._core.stats.ranks import as_rankable, rank_rows
-from .._core.stats.scan import rows_of, scan
+from .._core.stats.scan import Source, scan
 from .._inputs import _obs, _results
 from .._inputs._graphs import Graph
 from .._inputs._matrix import Expression
 from .._inputs._scores import Scores
 from .._store import _editing, _records, _registry
 from .._store._fingerprints import Input
+from .._store._records import Record
+from .._store._registry import Section
 from .._types import _variables
 from .._utils import _arguments, _parallel
 from .._utils._errors import InputError
@@ -27,7 +30,7 @@ from . import _prepare
 from ._random import check_n_null
 
 _DEPTH_COLUMNS = ("total_counts", "n_counts", "n_umi", "nCount_RNA", "nUMI")
-#: The scores of this many signatures × cells are audited at a time.
+#: The scores of this many signatures × cells are permuted at a time.
 _HELD = 50_000_000
 
 
@@ -101,13 +104,16 @@ def audit(
         depth, depth_ranks = _depth(adata, expression, depth)
         graph = _prepare.graph(adata, neighbors_key=key)
 
-        parts = [
-            _checks(scores, which[some], expression, graph, depth_ranks, batches, n_null, seed)
-            for some in _parallel.spans(len(which), 1 + _HELD // adata.n_obs)
-        ]
-        record: _records.Record = {
-            name: np.concatenate([one[name] for one in parts], -1) for name in parts[0]
-        }
+        record = _top_genes(adata, scores, which, expression, graph)
+        record |= _against_depth(scores, which, graph, depth_ranks)
+        tested = _stored(adata, _registry.AUTOCORR.of("signatures"), key)
+        observed = (
+            tested["c_prime"][which] if tested else _c_prime(scores.source(which), which, graph)
+        )
+        record["c_prime"] = observed
+        if batches:
+            found = [_within(scores, which, observed, graph, one, n_null, seed) for one in batches]
+            record["c_prime_within"], record["pval_within"] = np.stack(found, axis=1)
         coverage = library.sets.sizes / np.diff(library.indptr)[library.used]
         record |= {"names": library.scored[which], "coverage": coverage[which]}
         record["usual_coverage"] = np.median(coverage)
@@ -119,42 +125,67 @@ def audit(
     return adata if copy else None
 
 
-def _checks(
+def _stored(adata: AnnData, section: Section, key: str = "") -> Record | None:
+    """Return a current result, whose numbers then need not be computed again."""
+    record = _records.find(adata, section, key)
+    return None if record is None or _records.changed(adata, section, record) else record
+
+
+def _c_prime(source: Source, which: Which, graph: Graph) -> NDArray[np.float64]:
+    return scan(source, len(which), cells=graph.cells, graph=graph.folded).c_prime
+
+
+def _top_genes(
+    adata: AnnData, scores: Scores, which: Which, expression: Expression, graph: Graph
+) -> Record:
+    """Find each signature's most important gene, and the C′ that is left without it."""
+    library = scores.library
+    sets, scorer, known = library.sets[which], library.scorer, _stored(adata, _registry.IMPORTANCE)
+    values = known["values"][sets.entries] if known else scorer.importance(expression.blocks, sets)
+    importance = np.split(values, np.cumsum(sets.sizes)[:-1])
+    top = np.array([one.argmax() for one in importance])
+    fewer, blocks = sets.without(top), expression.blocks
+    others = scores.of_other_sets(len(fewer), lambda some: scorer.score(blocks, fewer[some]))
+    return {
+        "top_gene": expression.labels(library.gene_symbols)[sets.genes[sets.begin + top]],
+        "top_gene_share": np.array([one.max() / max(one.sum(), 1e-12) for one in importance]),
+        "c_prime_no_top_gene": _c_prime(others.rows, which, graph),
+    }
+
+
+def _against_depth(
+    scores: Scores, which: Which, graph: Graph, depth: NDArray[np.float32]
+) -> Record:
+    """Correlate the scores with the centred ranks of `depth`, and take C′ without its fit."""
+    source, r = scores.source(which), np.empty(len(which))
+
+    def without_depth(some: slice) -> NDArray[np.float32]:
+        values = source(some)
+        left = residuals(values, depth)
+        r[some] = correlation(rank_rows(values).T, depth[:, None])[:, 0]
+        return left
+
+    return {"c_prime_no_depth": _c_prime(without_depth, which, graph), "depth_correlation": r}
+
+
+def _within(
     scores: Scores,
-    which: NDArray[np.integer],
-    expression: Expression,
+    which: Which,
+    observed: NDArray[np.float64],
     graph: Graph,
-    depth: NDArray[np.float32],
-    batches: list[_variables.Categorical],
+    batch: _variables.Categorical,
     n_null: int,
     seed: int,
-) -> _records.Record:
-    """Return the numbers behind the flags of some signatures. `depth` holds centred ranks."""
-
-    def c_prime(rows: NDArray[np.float32]) -> NDArray[np.float64]:
-        return scan(rows_of(rows), len(rows), cells=graph.cells, graph=graph.folded).c_prime
-
-    library, values = scores.library, scores.rows(which)
-    sets, scorer = library.sets[which], library.scorer
-    importance = np.split(scorer.importance(expression.blocks, sets), np.cumsum(sets.sizes)[:-1])
-    top = np.array([one.argmax() for one in importance])
-    record = {
-        "c_prime": c_prime(values),
-        "depth_correlation": correlation(rank_rows(values.copy()).T, depth[:, None])[:, 0],
-        "c_prime_no_depth": c_prime(residuals(values, depth)),
-        "top_gene": expression.labels(library.gene_symbols)[sets.genes[sets.begin + top]],
-        "top_gene_share": [one.max() / max(float(one.sum()), 1e-12) for one in importance],
-        "c_prime_no_top_gene": c_prime(scorer.score(expression.blocks, sets.without(top)).T),
-    }
-    found = []
-    for batch in batches:
-        slides = 0 if graph.strata is None else graph.strata.astype(np.int64)
-        codes = batch.codes + 1 + (len(batch.labels) + 1) * slides
-        parts = [np.flatnonzero(graph.cells & (codes == code)) for code in np.unique(codes)]
-        found.append(within_batches(values, record["c_prime"], graph.folded, parts, n_null, seed))
-    if found:
-        record["c_prime_within"], record["pval_within"] = np.stack(found, axis=1)
-    return record
+) -> NDArray[np.float64]:
+    """Return the mean C′ of permutations within batches and slides, and the p-values."""
+    slides = 0 if graph.strata is None else graph.strata.astype(np.int64)
+    codes, source = batch.codes + 1 + (len(batch.labels) + 1) * slides, scores.source(which)
+    parts = [np.flatnonzero(graph.cells & (codes == code)) for code in np.unique(codes)]
+    found = [
+        within_batches(source(some), observed[some], graph.folded, parts, n_null, seed)
+        for some in _parallel.spans(len(which), 1 + _HELD // len(codes))
+    ]
+    return np.hstack(found)
 
 
 def _depth(
@@ -177,7 +208,7 @@ def _depth(
     return name, rank_rows(as_rankable(values)[None])[0]
 
 
-def _flags(record: _records.Record, batches: list[str]) -> list[str]:
+def _flags(record: Record, batches: list[str]) -> list[str]:
     c_prime, r = record["c_prime"], np.abs(record["depth_correlation"])
     patterned = c_prime > 0.05  # a share of nothing means nothing
 

@@ -72,12 +72,10 @@ def modules(
         if len(hits):
             scores = _scores.stored(adata)
             cells = np.sort(np.random.default_rng(rng).permutation(adata.n_obs)[:MAX_CELLS])
-            which, values = (
-                scores.library.columns(hits.index),
-                np.empty((len(cells), len(hits)), "f4"),
-            )
+            source = scores.source(scores.library.columns(hits.index))
+            values = np.empty((len(cells), len(hits)), np.float32)
             for some in _parallel.spans(len(hits), _HELD // adata.n_obs + 1):
-                values[:, some] = scores.rows(which[some])[:, cells].T
+                values[:, some] = source(some)[:, cells].T
             leader, r, order = cluster(values, n_modules)
         record = {
             "names": _arrays.strings(hits.index[order]),

@@ -59,6 +59,12 @@ class ScoreTable:
                 self.compute(everything[s]) for s in _parallel.spans(self.n_sets, self.width)
             )
 
+    def of_other_sets(
+        self, n_sets: int, compute: Callable[[Which], NDArray[np.float32]]
+    ) -> "ScoreTable":
+        """Return a table of other sets in the same cells, which holds none of them."""
+        return ScoreTable(n_sets, self.held[:0], self.values[:, :0], compute, self.window_bytes)
+
     @property
     def width(self) -> int:
         """The number of sets that one pass computes."""
