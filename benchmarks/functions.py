@@ -64,6 +64,7 @@ def every_call(adata, library, scratch):
 def tools(adata, library):
     yield call("pp.latent", adata)
     yield call("tl.score", adata, library)
+    yield call("tl.programs", adata)
     yield call("tl.differential", adata, "cell_type")
     yield from (call(f"tl.{name}", adata) for name in ("modules", "importance", "components"))
     yield call("tl.audit", adata, vs.get.autocorr(adata).index[:20])
@@ -74,9 +75,14 @@ def tools(adata, library):
 
 def getters(adata):
     yield call("get.scores", adata)
+    yield call("get.tables", adata)
+    graph = adata.obsp["vision_neighbors_connectivities"]
+    yield call("metrics.c_prime", graph, adata.obsm["X_pca"].T)
     yield call("get.expression", adata, ["G1", "G2"])
     tables = "signatures autocorr importance compare components modules audit stability results"
-    others = [call(f"get.{name}", adata) for name in (*tables.split(), "embedding")]
+    others = [call(f"get.{name}", adata) for name in (*tables.split(), "embedding", "slides")]
+    programs = "programs program_scores program_summary enrichment local_correlation parameters"
+    others += [call(f"get.{name}", adata) for name in programs.split()]
     others += [
         call(f"get.{name}", adata, NAME) for name in ("genes", "null", "sample_means", "values")
     ]
@@ -85,7 +91,7 @@ def getters(adata):
 
 
 def figures(adata):
-    for name in ("autocorr", "modules", "components", "audit", "stability"):
+    for name in ("autocorr", "programs", "modules", "components", "audit", "stability"):
         yield call(f"pl.{name}", adata)
     yield from (call(f"pl.{name}", adata, NAME) for name in ("signature", "null", "compare"))
     yield from (call(f"pl.{name}", adata, NAME, "cell_type") for name in ("violin", "importance"))
@@ -117,5 +123,6 @@ def other_graphs(adata):
     adata.obsp.clear()
     clades = np.array_split(adata.obs_names.to_numpy(), adata.n_obs // 20)
     yield call("pp.tree", adata, "(" + ",".join(f"({','.join(c)})" for c in clades) + ");")
+    yield call("tl.clades", adata)
     yield call("tl.plasticity", adata, "cell_type")
     yield call("pl.tree", adata, NAME)

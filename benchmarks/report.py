@@ -4,12 +4,11 @@
     python benchmarks/report.py --cells 50000 --n-signatures 1000
     python benchmarks/report.py --cells 500000 --genes 2000 --n-signatures 50 --scores-only
 
-Prints JSON. Times in the page are medians, read from its own clock. `*_data_s` is the time until a
-map has all it needs, and `*_render_s` is what the page then takes to draw it.
+Times are in seconds. Those in the page are medians, read from its own clock: until a map has all it
+needs, and then until it is drawn.
 """
 
 import argparse
-import json
 import shutil
 import tempfile
 from pathlib import Path
@@ -21,6 +20,16 @@ from playwright.sync_api import sync_playwright
 
 import vision_sc as vs
 
+COLUMNS = {
+    "megabytes": "MB",
+    "write_s": "Writing",
+    "open_data_s": "Opening",
+    "open_render_s": "Drawing",
+    "click_data_s": "A click's data",
+    "click_render_s": "Its drawing",
+    "rank_signatures_s": "Ranking signatures",
+    "rank_genes_s": "Ranking genes",
+}
 #: Notes when the map is drawn and when a ranking appears, and the time of each click.
 WATCH = """
 window.seen = {};
@@ -92,7 +101,7 @@ def main():
         adata, signatures = vs.datasets.simulate(
             args.cells, n_genes=args.genes, n_signatures=args.n_signatures
         )
-    result = {"cells": adata.n_obs, "genes": adata.n_vars, "signatures": len(signatures)}
+    result = {}
 
     with tempfile.TemporaryDirectory() as scratch:
         small = vs.datasets.simulate(3000)  # loads the kernels
@@ -103,12 +112,9 @@ def main():
             vs.tl.score(adata, signatures)
             vs.tl.differential(adata)
         else:
-            result["core_job_s"] = workload.seconds(workload.core_job, adata, signatures)
             vs.tl.analyze(adata, signatures)
         target = Path(scratch, "report.html" if args.form == "file" else "report")
         result["write_s"] = workload.seconds(vs.report.write, adata, target)
-        if not args.scores_only:
-            result["write_over_core_job"] = result["write_s"] / result["core_job_s"]
         files = [path for path in Path(scratch).rglob("*") if path.is_file()]
         result["megabytes"] = sum(path.stat().st_size for path in files) / 1e6
 
@@ -117,7 +123,8 @@ def main():
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             visits = [one_visit(browser, url) for _ in range(args.repeats)]
     result |= {name: median(visit[name] for visit in visits) for name in visits[0]}
-    print(json.dumps({name: round(value, 3) for name, value in result.items()}, indent=2))
+    print("|", " | ".join(COLUMNS.values()), "|\n" + "|---" * len(COLUMNS) + "|")
+    print("|", " | ".join(f"{result[name]:.3g}" for name in COLUMNS), "|")
 
 
 if __name__ == "__main__":
