@@ -146,9 +146,10 @@ def _fold(
             offset[slot] += 1
 
     cell, bounds, n_runs = np.empty(n, np.uint32), np.zeros(n + 1, np.uint32), 0
-    partners = np.zeros(2 * len(source) + 4 * _BAND, np.uint16)
-    weights = np.zeros(len(partners), np.float32)
+    partners = np.empty(2 * len(source) + 4 * _BAND, np.uint16)  # costs only where it is written
+    weights = np.empty(len(partners), np.float32)
     total, touched = np.zeros(_BAND, np.float32), np.empty(_BAND + 1, np.uint16)
+    inside = np.empty((indptr[1:] - indptr[:-1]).max() + 1, np.uint64)
     for a in range(first, n):
         limit, count = u64(min(a, stop) - first), u64(0)
         for e in range(u64(offset[a]), u64(offset[a + 1])):
@@ -157,22 +158,29 @@ def _fold(
                 count += u64(total[source[e]] == 0)
                 total[source[e]] += weight[e]
         if lowest[a] < stop:
+            # Few of a's edges lead into this band. Listing them without a branch is far faster.
+            n_inside = u64(0)
             for e in range(u64(indptr[order[a]]), u64(indptr[order[a] + 1])):
+                inside[n_inside] = e
+                n_inside += u64(u64(np.int64(position[u64(indices[e])]) - first) < limit)
+            for e in inside[:n_inside]:
                 local = u64(np.int64(position[u64(indices[e])]) - first)
-                if local < limit and data[e] > 0:
+                if data[e] > 0:
                     touched[count] = local
                     count += u64(total[local] == 0)
                     total[local] += data[e]
         if not count:
             continue
         used = u64(bounds[n_runs])
-        if used + _BAND > len(partners):
+        if used + _BAND + 4 > len(partners):
             partners = np.concatenate((partners, np.zeros_like(partners)))
             weights = np.concatenate((weights, np.zeros_like(weights)))
         for t in range(count):
             partners[used + t] = touched[t]
             weights[used + t] = -total[touched[t]] if t & u64(1) else total[touched[t]]
             total[touched[t]] = 0
+        for t in range(count, count + u64(3)):
+            partners[used + t], weights[used + t] = 0, 0
         cell[n_runs], bounds[n_runs + 1] = a, i64(used) + (i64(count) + 3) // 4 * 4
         n_runs += 1
     edges = slice(0, bounds[n_runs])
