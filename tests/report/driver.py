@@ -40,13 +40,21 @@ class Driver:
     def drawn(self):
         self.page.wait_for_selector(".stage")
         self.page.wait_for_selector(f"body:not(:has({BUSY}))")
+        self.settle()
         return self
+
+    def settle(self):
+        """Let some frames pass: a table measures its box in one, and draws its rows in the next."""
+        self.page.evaluate(
+            "async () => { for (let i = 0; i < 4; i++) await new Promise(requestAnimationFrame); }"
+        )
 
     def button(self, name, within=None):
         return (within or self.page).get_by_role("button", name=name, exact=True)
 
     def tab(self, name):
         self.button(name, self.page.get_by_role("group", name="View")).click()
+        self.settle()
 
     def choose(self, label, option):
         self.page.get_by_role("combobox", name=label, exact=True).last.select_option(label=option)
@@ -61,9 +69,11 @@ class Driver:
         self.lists.get_by_role("searchbox").fill(text)
 
     def names(self):
+        self.settle()
         return self.rows.locator("td:first-child").evaluate_all("all => all.map(td => td.title)")
 
     def download(self, button):
+        self.settle()
         with self.page.expect_download() as download:
             button.click()
         return download.value.path()
@@ -84,6 +94,7 @@ class Driver:
 
     def picture(self, panel=0):
         """The pixels of a panel, as rows × columns × RGB."""
+        self.settle()
         canvas = self.page.locator(".stage canvas").nth(panel)
         return pixels(canvas.evaluate("canvas => canvas.toDataURL()"))
 
