@@ -124,7 +124,8 @@ def main():
             visits = [one_visit(browser, url) for _ in range(args.repeats)]
     result |= {name: median(visit[name] for visit in visits) for name in visits[0]}
     print("|", " | ".join(COLUMNS.values()), "|\n" + "|---" * len(COLUMNS) + "|")
-    print("|", " | ".join(f"{result[name]:.3g}" for name in COLUMNS), "|")
+    rounded = (float(f"{result[name]:.3g}") for name in COLUMNS)
+    print("|", " | ".join(f"{value:g}" for value in rounded), "|")
 
 
 if __name__ == "__main__":
