@@ -72,22 +72,6 @@ def side_columns(ax: Axes, columns: Mapping[str, Sequence[str]]) -> list[Text]:
     return texts[:-1]
 
 
-def top_row(ax: Axes, heading: str, x: np.ndarray, entries: Sequence[str]) -> list[Text]:
-    """Write a text above the panel at each `x`, small enough for them not to touch."""
-    style: dict[str, Any] = {"va": "bottom", "size": "small"}
-    above = ax.get_xaxis_transform()
-    texts = [
-        ax.text(place, 1.04, entry, transform=above, ha="center", weight="bold", **style)
-        for place, entry in zip(x, entries, strict=True)
-    ]
-    room = np.diff(np.sort(x)).min(initial=1) / np.ptp(ax.get_xlim()) * size_of(ax)[0]
-    scale = min(1, 0.9 * room / max(map(width_of, texts)))
-    for text in texts:
-        text.set_fontsize(float(text.get_fontsize()) * scale)
-    ax.text(0, 1.04, heading, transform=ax.transAxes, ha="right", color=_colors.DARK, **style)
-    return texts
-
-
 def caption(ax: Axes, *lines: str) -> None:
     """Say above a panel, in small type, what was chosen and what the marks mean."""
     ax.set_title(
