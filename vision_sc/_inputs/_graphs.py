@@ -1,7 +1,7 @@
 """Read a graph of the cells: one of ours, or another tool's after checking it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._core.graph.basis import SmoothBasis
+from .._core.graph.cell_graph import CellGraph
 from .._core.graph.folded import FoldedGraph
 from .._core.graph.weights import linked, row_normalised
 from .._store import _keys, _records
@@ -35,9 +36,12 @@ class Graph:
         return linked(self.weights)
 
     @cached_property
+    def edges(self) -> CellGraph:
+        return CellGraph.of(self.weights, self.cells, self.strata)
+
+    @cached_property
     def folded(self) -> FoldedGraph:
-        folded = replace(FoldedGraph.of(self.weights), strata=self.strata)
-        return folded if self.cells.all() else folded.among(self.cells)
+        return FoldedGraph.of(self.edges)
 
     @cached_property
     def basis(self) -> SmoothBasis:

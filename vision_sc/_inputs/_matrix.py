@@ -17,8 +17,8 @@ from anndata import AnnData
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._core.expression import sources
-from .._core.expression.blocks import Blocks
+from .._core.expression import on_workers, sources
+from .._core.expression.blocks import Blocks, CellBlock
 from .._core.expression.gene_major import GeneMajor
 from .._core.expression.kinds import LARGEST_LOG, kind_of
 from .._core.expression.reading import Reader, Steps
@@ -112,12 +112,11 @@ class Expression:
     @cached_property
     def totals(self) -> NDArray[np.float64]:
         """Each cell's sum of the stored values."""
-
-        def add_up() -> NDArray[np.float64]:
-            blocks = self._reader(self._checks).blocks(self._spans, len(self.var))
-            return np.concatenate(list(blocks.map(lambda _, block: block.totals(), "Depth")))
-
-        return _call_cache.once(self.adata, ("totals", self.name), add_up)
+        return _call_cache.once(
+            self.adata,
+            ("totals", self.name),
+            lambda: self._blocks(self._checks).stack(CellBlock.totals, "Depth"),
+        )
 
     @cached_property
     def depth(self) -> float:
@@ -133,8 +132,7 @@ class Expression:
     @property
     def blocks(self) -> Blocks:
         """The log-normalised matrix, to be read in passes that hold a few blocks at a time."""
-        steps = self._checks._replace(log=self.transform != "none", depth=self.depth)
-        return self._reader(steps).blocks(self._spans, len(self.var))
+        return self._blocks(self._checks._replace(log=self.transform != "none", depth=self.depth))
 
     @cached_property
     def survey(self) -> Survey:
@@ -151,8 +149,7 @@ class Expression:
     def genes(self, columns: NDArray[np.integer]) -> NDArray[np.float32]:
         """Return a few distinct genes as a genes × cells array, without keeping the others."""
         n_genes = len(self.var)
-        parts = self.blocks.map(lambda _, block: block.dense(columns, n_genes).T, "Reading")
-        return np.hstack(list(parts))
+        return self.blocks.stack(lambda block: block.dense(columns, n_genes), "Reading").T
 
     def labels(self, gene_symbols: str) -> pd.Index:
         """Return each gene's symbol, or its var_name where it has none. Numbers are no symbols."""
@@ -249,6 +246,9 @@ class Expression:
             largest=LARGEST_LOG if self.judged and self.kind == "log" else np.inf,
             whole=self.judged and self.kind == "counts" and not (self._sample.data % 1).any(),
         )
+
+    def _blocks(self, steps: Steps) -> Blocks:
+        return on_workers.blocks(self._reader(steps), self._spans, len(self.var))
 
     def _reader(self, steps: Steps) -> Reader:
         return Reader(self._readable, steps, self._bad_value)

@@ -21,7 +21,7 @@ from ._matrix import Expression
 
 RESCORE = "vs.tl.score(adata, signatures)"
 #: The most bytes of scores that one pass computes on demand.
-_WINDOW = 2e9
+_WINDOW = 2**31
 #: Fingerprints of matrices, in another form than was scored, that were seen to give their scores.
 _equivalent: set[str] = set()
 
@@ -61,24 +61,16 @@ def stored(adata: AnnData) -> Scores:
     table, part = adata.obsm[SCORES], _fingerprints.changed(adata, found)
     if part == _fingerprints.CELLS and _among(_fingerprints.hashes(table), found["score_hashes"]):
         part = None
-    held = found.get("held", np.arange(n_sets := int(found["used"].sum())))
+    held = found.get("held", np.arange(int(found["used"].sum())))
     if part is not None or table.shape[1:] != held.shape:
         raise StaleError(
             f"obsm[{SCORES!r}] was edited, or joined to other scores by concat. Keep your version "
             f"under another key if you need it. Run {RESCORE} again."
         )
     scored, matrix = library(adata), cache(lambda: same_matrix(adata))
-
-    def compute(which: NDArray[np.integer]) -> NDArray[np.float32]:
-        _memory.require(
-            4 * adata.n_obs * len(which),
-            f"The scores of {len(which):,} signatures in {adata.n_obs:,} cells",
-            "Name fewer signatures at a time.",
-        )
-        return scored.scorer.score(matrix().blocks, scored.sets[which])
-
     values = np.asarray(_arrays.in_memory(table), np.float32)
-    return Scores(n_sets, held, values, compute, min(budget(in_memory=False), _WINDOW), scored)
+    window = min(budget(in_memory=False), _WINDOW)
+    return Scores(scored.scorer, scored.sets, held, values, lambda: matrix().blocks, window, scored)
 
 
 def budget(*, in_memory: bool) -> float:
@@ -137,9 +129,5 @@ def _among(hashes: NDArray[np.uint64], known: NDArray[np.uint64]) -> bool:
 
 def _gives(expression: Expression, scores: Scores) -> bool:
     of_block = scores.library.scorer.for_sets(scores.library.sets[scores.held])
-
-    blocks = expression.blocks
-    found = zip(
-        blocks.spans, blocks.map(lambda _, b: of_block(b), "Checking the scores"), strict=True
-    )
+    found = expression.blocks.map(lambda _, block: of_block(block), "Checking the scores")
     return all(np.allclose(again, scores.values[cells], 1e-4, 1e-4) for cells, again in found)

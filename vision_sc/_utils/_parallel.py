@@ -1,11 +1,8 @@
-"""Run independent blocks of work on threads, or on the workers of a dask client."""
+"""Run independent blocks of work on threads."""
 
 from __future__ import annotations
 
-import io
 import os
-import pickle
-import pkgutil
 import sys
 import threading
 from collections import deque
@@ -15,19 +12,16 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
-from uuid import uuid4
 
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
+from . import _memory
 from ._errors import InputError
 from ._settings import settings
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-#: Fewer blocks than this take less time to do than their data take to reach a cluster.
-_WORTH_SENDING = 16
 
 _n_jobs: ContextVar[int | None] = ContextVar("n_jobs", default=None)
 
@@ -60,38 +54,21 @@ def run(
     items: Sequence[Item],
     label: str | None = None,
     *,
-    remote: bool = False,
+    bytes_each: float = 0,
 ) -> Iterator[Result]:
     """Yield `function(item)` for each item, in order, with only a few results held at a time.
 
-    `label` names the progress bar. With `remote`, an active dask client does the work: then
-    `function` must be picklable, and its return value is all that comes back.
+    `label` names the progress bar. If a call takes `bytes_each`, fewer threads run where they would
+    fill more than half of the free memory.
     """
-    if remote and len(items) >= _WORTH_SENDING and dask_client() is not None:
-        return on_cluster(function, items, label)
-    return _with_progress(_on_threads(function, items), len(items), label)
+    n = n_threads()
+    if n > 2 and bytes_each:
+        n = max(2, min(n, int(_memory.available() / 2 / bytes_each)))
+    return with_progress(_on_threads(function, items, n), len(items), label)
 
 
-def on_cluster(
-    function: Callable[[Item], Result], items: Sequence[Item], label: str | None
-) -> Iterator[Result]:
-    """Do :func:`run` on the active dask client. Delayed values in an item stay on its workers."""
-    import dask
-
-    client = dask_client()
-    # The function travels as a task and not by `scatter`, so that the scheduler can make it again
-    # if the worker that holds it dies.
-    shared = client.submit(pickle.loads, _pickled(function), pure=False)
-
-    def submit(item: Item) -> Any:
-        task = dask.delayed(_call)(shared, item, dask_key_name=f"vision_sc-{uuid4().hex}")
-        return client.compute(task)
-
-    ahead = 4 * max(1, sum(client.nthreads().values()))
-    return _with_progress(_in_order(submit, items, ahead), len(items), label)
-
-
-def _with_progress(results: Iterator[Result], total: int, label: str | None) -> Iterator[Result]:
+def with_progress(results: Iterator[Result], total: int, label: str | None) -> Iterator[Result]:
+    """Pass on `results`, with a bar if they take long and someone watches."""
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     quiet = label is None or not (settings.progress and watched)
     with tqdm(desc=label, total=total, delay=2, leave=False, disable=quiet) as bar:
@@ -132,38 +109,21 @@ class _SingleBlas:
 single_blas = _SingleBlas()
 
 
-def _on_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    pool = ThreadPoolExecutor(n_threads())
+def _on_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], n: int
+) -> Iterator[Result]:
+    pool = ThreadPoolExecutor(n)
     try:
         with single_blas:
-            yield from _in_order(
-                lambda item: pool.submit(copy_context().run, function, item), items, 2 * n_threads()
+            yield from in_order(
+                lambda item: pool.submit(copy_context().run, function, item), items, 2 * n
             )
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _pickled(function: Callable[..., Any]) -> bytes:
-    """Pickle a closure, and our kernels by name, so that workers load them from their cache."""
-    import cloudpickle
-    from numba.extending import is_jitted
-
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def reducer_override(self, item: Any) -> Any:
-            if is_jitted(item):
-                return pkgutil.resolve_name, (f"{item.py_func.__module__}:{item.py_func.__name__}",)
-            return super().reducer_override(item)
-
-    Pickler(stream := io.BytesIO()).dump(function)
-    return stream.getvalue()
-
-
-def _call(function: Callable[[Item], Result], item: Item) -> Result:
-    with single_blas:
-        return function(item)
-
-
-def _in_order(submit: Callable[[Item], Any], items: Sequence[Item], ahead: int) -> Iterator[Any]:
+def in_order(submit: Callable[[Item], Any], items: Sequence[Item], ahead: int) -> Iterator[Any]:
+    """Yield the results of the futures that `submit` gives, with at most `ahead` waiting."""
     pending: deque[Any] = deque()
     for item in items:
         pending.append(submit(item))
@@ -171,16 +131,6 @@ def _in_order(submit: Callable[[Item], Any], items: Sequence[Item], ahead: int) 
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()
-
-
-def dask_client() -> Any:
-    """Return the active dask client, if there is one."""
-    if "distributed" not in sys.modules:
-        return None
-    try:
-        return sys.modules["distributed"].Client.current()
-    except ValueError:
-        return None
 
 
 @cache

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._core.graph.folded import FoldedGraph
+from .._core.graph.cell_graph import CellGraph
 from .._core.graph.weights import linked, row_normalised
 from .._core.stats.ranks import as_rankable
 from .._core.stats.scan import by_cells, rows_of, scan
@@ -38,9 +38,9 @@ def c_prime(graph: Any, values: Any) -> float | NDArray[np.float64]:
             "weights, and one value per cell or variables × cells."
         )
     weights, rows = row_normalised(weights, "graph"), np.atleast_2d(given)
-    folded, out = FoldedGraph.of(weights), np.full(len(rows), np.nan)
+    edges, out = CellGraph.of(weights), np.full(len(rows), np.nan)
     for cells, places in by_cells(linked(weights) & np.isfinite(rows)):
         if cells.sum() > 1:
             source = rows_of(np.array([as_rankable(np.nan_to_num(rows[p])) for p in places]))
-            out[places] = scan(source, len(places), cells=cells, graph=folded.among(cells)).c_prime
+            out[places] = scan(source, len(places), cells=cells, graph=edges.among(cells)).c_prime
     return float(out[0]) if given.ndim == 1 else out

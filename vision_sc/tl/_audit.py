@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .. import get
 from .._core.scoring.table import Which
-from .._core.stats.basic import correlation, residuals
+from .._core.stats.basic import cubics
 from .._core.stats.permutation import within_batches
 from .._core.stats.ranks import as_rankable, rank_rows
 from .._core.stats.scan import Source, scan
@@ -132,7 +132,7 @@ def _stored(adata: AnnData, section: Section, key: str = "") -> Record | None:
 
 
 def _c_prime(source: Source, which: Which, graph: Graph) -> NDArray[np.float64]:
-    return scan(source, len(which), cells=graph.cells, graph=graph.folded).c_prime
+    return scan(source, len(which), cells=graph.cells, graph=graph.edges).c_prime
 
 
 def _top_genes(
@@ -144,12 +144,11 @@ def _top_genes(
     values = known["values"][sets.entries] if known else scorer.importance(expression.blocks, sets)
     importance = np.split(values, np.cumsum(sets.sizes)[:-1])
     top = np.array([one.argmax() for one in importance])
-    fewer, blocks = sets.without(top), expression.blocks
-    others = scores.of_other_sets(len(fewer), lambda some: scorer.score(blocks, fewer[some]))
+    others = scores.of_other_sets(sets.without(top))
     return {
         "top_gene": expression.labels(library.gene_symbols)[sets.genes[sets.begin + top]],
         "top_gene_share": np.array([one.max() / max(one.sum(), 1e-12) for one in importance]),
-        "c_prime_no_top_gene": _c_prime(others.rows, which, graph),
+        "c_prime_no_top_gene": _c_prime(others.source(), which, graph),
     }
 
 
@@ -157,15 +156,24 @@ def _against_depth(
     scores: Scores, which: Which, graph: Graph, depth: NDArray[np.float32]
 ) -> Record:
     """Correlate the scores with the centred ranks of `depth`, and take C′ without its fit."""
-    source, r = scores.source(which), np.empty(len(which))
+    source, r, basis = scores.source(which), np.empty(len(which)), cubics(depth)
+    towards_depth = depth / (_length(depth) or np.nan)
 
     def without_depth(some: slice) -> NDArray[np.float32]:
         values = source(some)
-        left = residuals(values, depth)
-        r[some] = correlation(rank_rows(values).T, depth[:, None])[:, 0]
-        return left
+        for rows in _parallel.spans(len(values), 8):  # a few at a time, to keep the copies small
+            ranks = rank_rows(values[rows].copy())
+            lengths = np.array([_length(row) or np.nan for row in ranks])
+            r[some][rows] = (ranks @ towards_depth / lengths).clip(-1, 1)
+            varies = np.isfinite(lengths)[:, None]  # rounding must not give a constant a pattern
+            values[rows] -= (values[rows] @ basis.T * varies) @ basis
+        return values
 
     return {"c_prime_no_depth": _c_prime(without_depth, which, graph), "depth_correlation": r}
+
+
+def _length(values: NDArray[np.float32]) -> float:
+    return float(np.einsum("i,i", values, values, dtype=np.float64) ** 0.5)
 
 
 def _within(
@@ -182,7 +190,7 @@ def _within(
     codes, source = batch.codes + 1 + (len(batch.labels) + 1) * slides, scores.source(which)
     parts = [np.flatnonzero(graph.cells & (codes == code)) for code in np.unique(codes)]
     found = [
-        within_batches(source(some), observed[some], graph.folded, parts, n_null, seed)
+        within_batches(source(some), observed[some], graph.edges, parts, n_null, seed)
         for some in _parallel.spans(len(which), 1 + _HELD // len(codes))
     ]
     return np.hstack(found)

@@ -141,20 +141,20 @@ def _variable_tests(
     numeric = {i: v.values for i, v in enumerate(variables) if isinstance(v, Numeric)}
     if numeric:
         draws = 0 if by_moments else n_null
-        found = autocorrelation(list(numeric.values()), graph.folded, graph.cells, draws, seed)
+        found = autocorrelation(list(numeric.values()), graph.edges, draws, seed)
         c_prime[list(numeric)], zscore[list(numeric)], pval[list(numeric)] = found
 
     def table(column: Categorical) -> tuple[np.ndarray, np.ndarray]:
         return chi_squared(neighbour_labels(graph.weights, column.codes, len(column.labels)))
 
     labels = {i: v for i, v in enumerate(variables) if isinstance(v, Categorical)}
-    for i, result in zip(labels, _parallel.run(table, list(labels.values())), strict=True):
+    tables = _parallel.run(table, list(labels.values()), "Labels")
+    for i, result in zip(labels, tables, strict=True):
         cramers_v[i], pval[i] = result
 
     if by_moments:
         columns = numeric | {i: v.codes for i, v in labels.items()}
-        strata = np.where(graph.cells, 0 if graph.strata is None else graph.strata, -1)
-        found = neighbours_agree(list(columns.values()), graph.weights, graph.folded, strata)
+        found = neighbours_agree(list(columns.values()), graph.edges)
         zscore[list(columns)], pval[list(columns)] = found
 
     untested = "too few values, or no variation, among linked cells"

@@ -12,6 +12,7 @@ from .._core.scoring.scorer import Scorer
 from .._core.scoring.sets import GeneSets
 from .._core.stats.bins import Bins
 from .._core.stats.designs import COUNTS
+from .._core.stats.ranks import WIDTH
 from .._core.stats.saddlepoint import damped, matched_sums
 from .._inputs import _gene_names, _pools, _results, _scores, _study
 from .._inputs._matrix import Expression
@@ -23,7 +24,7 @@ from .._store._fingerprints import Input
 from .._store._records import Record
 from .._store._registry import COMPARE
 from .._types._variables import Numeric, Variable
-from .._utils import _arrays, _call_cache, _memory
+from .._utils import _arrays, _call_cache, _memory, _parallel
 from .._utils._errors import InputError, some, warn
 from .._utils._settings import logger
 from . import _prepare, _programs
@@ -156,7 +157,8 @@ def _signature_tests(adata: AnnData, study: Study) -> Record:
             f"{expression.name} holds no logged expression to make pseudobulks from, so the cells' "
             "scores are averaged, which follows depth. Score counts or log-normalised values."
         )
-        return _tests(study, np.hstack(list(map(study.means, scores.parts()))), "mean of cells")
+        rows, spans = scores.source(), _parallel.spans(scores.n_sets, WIDTH)
+        return _tests(study, np.hstack([study.means(rows(s).T) for s in spans]), "mean of cells")
     bulks = _pseudobulks(expression, study, base)
     record = _tests(study, _scores_of(bulks, library.scorer, library.sets), "pseudobulk")
     usable = ~_gene_names.excluded(expression, library.exclude)

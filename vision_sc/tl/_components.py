@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from anndata import AnnData
 
-from .._core.stats.basic import correlation
+from .._core.stats.basic import co_moments, correlation, correlation_from
 from .._core.stats.scan import by_cells
 from .._inputs import _graphs, _results, _scores
 from .._store import _editing, _records
@@ -59,8 +59,13 @@ def components(
         on, inputs = {"use_rep": use_rep}, [Input("obsm", use_rep)]
         _records.drop(adata, COMPONENTS)
         if _scores.exist(adata):
-            parts = _prepare.scores(adata)[0].parts()
-            r = np.vstack([correlation(part, points) for part in parts]).astype(np.float32)
+            scores, shifted = _prepare.scores(adata)[0], points - points[0]
+            sums = scores.sum(
+                lambda cells, x: co_moments(x, shifted[cells]),
+                np.arange(scores.n_sets),
+                "Components",
+            )
+            r = correlation_from(*sums).astype(np.float32)
             _records.write(adata, COMPONENTS.of("signatures"), {"r": r} | on, inputs=inputs)
         for kind, some in variables.items():
             numeric = [v for v in some if isinstance(v, _variables.Numeric)]

@@ -10,11 +10,8 @@ from .._core.stats.basic import MAX_FDR
 from .._core.stats.modules import MAX_CELLS, cluster
 from .._inputs import _results, _scores
 from .._store import _editing, _records, _registry
-from .._utils import _arguments, _arrays, _parallel
+from .._utils import _arguments, _arrays
 from .._utils._settings import logger
-
-#: So many scores are read at a time.
-_HELD = 50_000_000
 
 
 def modules(
@@ -71,11 +68,10 @@ def modules(
         leader, r, order = np.empty(0, np.intp), np.empty(0), np.empty(0, np.intp)
         if len(hits):
             scores = _scores.stored(adata)
-            cells = np.sort(np.random.default_rng(rng).permutation(adata.n_obs)[:MAX_CELLS])
-            source = scores.source(scores.library.columns(hits.index))
-            values = np.empty((len(cells), len(hits)), np.float32)
-            for some in _parallel.spans(len(hits), _HELD // adata.n_obs + 1):
-                values[:, some] = source(some)[:, cells].T
+            drawn = np.zeros(adata.n_obs, bool)
+            drawn[np.random.default_rng(rng).permutation(adata.n_obs)[:MAX_CELLS]] = True
+            which = scores.library.columns(hits.index)
+            values = np.vstack(scores.sum(lambda cells, x: [x[drawn[cells]]], which, "Modules"))
             leader, r, order = cluster(values, n_modules)
         record = {
             "names": _arrays.strings(hits.index[order]),

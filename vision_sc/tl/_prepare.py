@@ -9,6 +9,7 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from .. import pp
+from .._core.stats.scan import columns as by_column
 from .._inputs import _genes, _graphs, _map, _matrix, _obs, _scores, _slides
 from .._inputs._graphs import Graph
 from .._inputs._matrix import Expression
@@ -103,11 +104,10 @@ def copy_to_obs(adata: AnnData, names: Iterable[str]) -> None:
     taken |= {_keys.CLUSTERS, _keys.POOL, _keys.POOL_SIZE}
     columns, renamed = {}, []
     which = scores.library.columns(names)
-    values = scores.rows(which)
+    values = scores.take(which)
     if not scores.is_whole:
-        record = _scores.record(adata) | {"held": which}
-        _hold(adata, np.ascontiguousarray(values.T), record, _scores.same_matrix(adata))
-    for name, row in zip(names, values, strict=True):
+        _hold(adata, values, _scores.record(adata) | {"held": which}, _scores.same_matrix(adata))
+    for name, row in zip(names, by_column(values, slice(None)), strict=True):
         column = _names.free(_keys.column_name(name), taken)
         if column != _keys.column_name(name):
             renamed.append(column)

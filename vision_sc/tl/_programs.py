@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
 from .._core.programs import find, genes
+from .._core.programs.residuals import Residuals
 from .._inputs import _matrix, _programs
 from .._inputs._gene_names import check_exclude
 from .._inputs._matrix import Expression
@@ -100,15 +102,19 @@ def programs(
         graph = _prepare.graph(
             adata, use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, obsp=obsp
         )
-        residuals, tests = _gene_tests.run(adata, chosen, graph)
 
-        found = find.find_programs(residuals, tests, max_fdr, min_correlation, min_genes, seed)
+        def discover(residuals: Residuals, tests: genes.GeneTests) -> tuple[Any, ...]:
+            found = find.find_programs(residuals, tests, max_fdr, min_correlation, min_genes, seed)
+            sizes = np.diff(found.bounds)
+            rank = np.arange(len(found.genes)) - np.repeat(found.bounds[:-1], sizes)
+            shown = np.flatnonzero(rank < np.clip(_SHOWN // max(len(sizes), 1), 3, _SHOWN_EACH))
+            return found, shown, find.local_correlation(residuals, tests, found.genes[shown])
+
+        fit, tests, (found, shown, correlation) = _gene_tests.run(adata, chosen, graph, discover)
         symbols, sizes = chosen.labels.to_numpy()[found.genes], np.diff(found.bounds)
         names: list[str] = []
         for start, size in zip(found.bounds, sizes, strict=False):
             names.append(_names.free("+".join(symbols[start : start + min(size, 3)]), names))
-        rank = np.arange(len(found.genes)) - np.repeat(found.bounds[:-1], sizes)
-        shown = np.flatnonzero(rank < np.clip(_SHOWN // max(len(sizes), 1), 3, _SHOWN_EACH))
         record = limits | {
             "names": _arrays.strings(names),
             "sizes": sizes,
@@ -117,9 +123,9 @@ def programs(
             "symbols": symbols,
             "var_names": chosen.expression.var_names[found.genes],
             "tested": chosen.expression.var_names[np.isfinite(tests.pval)],
-            "tested_share": residuals.n_cells[np.isfinite(tests.pval)] / adata.n_obs,
+            "tested_share": fit.n_cells[np.isfinite(tests.pval)] / adata.n_obs,
             "shown": shown,
-            "correlation": find.local_correlation(residuals, tests, found.genes[shown]).ravel(),
+            "correlation": correlation.ravel(),
             "graph": graph.key,
             "gene_symbols": chosen.gene_symbols,
             "exclude": _arrays.strings(chosen.exclude),
@@ -127,7 +133,7 @@ def programs(
         }
         record |= _score(adata, record, chosen.expression)
         values = adata.obsm.get(_keys.PROGRAM_SCORES, np.empty((adata.n_obs, 0)))
-        record["c_prime"] = genes.c_prime(residuals.graph, values)
+        record["c_prime"] = genes.c_prime(fit.graph, values)
         of_graph = _fingerprints.inputs_of(_records.find(adata, GRAPHS, graph.key) or {})
         inputs = [p for p in (*of_graph, _SCORES) if not p.in_obs and _fingerprints.of(adata, p)]
         _records.write(adata, PROGRAMS, record, inputs=inputs)

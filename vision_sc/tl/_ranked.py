@@ -7,6 +7,7 @@ import numpy as np
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from .._core.graph.cell_graph import CellGraph
 from .._core.graph.folded import FoldedGraph
 from .._core.stats.groups import Groups
 from .._core.stats.scan import Role, Source, by_cells, scan
@@ -32,7 +33,8 @@ class Ranked:
     def c_prime(self, graph: Graph) -> NDArray[np.float64]:
         """Return each variable's C′."""
         along = [g for g in self._lacking(self.expected) if ((g.codes >= 0) == graph.cells).all()]
-        return self._scan(graph.cells, graph.folded, along if graph.strata is None else [])
+        edges = graph.folded if self.role == "random signatures" else graph.edges
+        return self._scan(graph.cells, edges, along if graph.strata is None else [])
 
     def rank_sums(self, groupings: Sequence[Groups]) -> list[RankSums]:
         """Return the rank sums of each grouping, among the cells that it labels."""
@@ -45,7 +47,10 @@ class Ranked:
         return [groups for groups in groupings if _key(groups) not in self._sums]
 
     def _scan(
-        self, cells: NDArray[np.bool_], graph: FoldedGraph | None, groupings: Sequence[Groups]
+        self,
+        cells: NDArray[np.bool_],
+        graph: CellGraph | FoldedGraph | None,
+        groupings: Sequence[Groups],
     ) -> NDArray[np.float64]:
         n, role = self.n_variables, self.role
         found = scan(self.source, n, cells=cells, graph=graph, groupings=groupings, role=role)
@@ -62,7 +67,7 @@ def expected(adata: AnnData) -> list[Groups]:
 def scores(adata: AnnData) -> Ranked:
     """Return the signatures' scores."""
     found = _prepare.scores(adata)[0]
-    ranked = Ranked(found.rows, found.n_sets, expected=expected(adata))
+    ranked = Ranked(found.source(), found.n_sets, expected=expected(adata))
     return _call_cache.once(adata, "ranked scores", lambda: ranked)
 
 

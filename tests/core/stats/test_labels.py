@@ -5,7 +5,7 @@ import oracle
 import pytest
 from scipy import sparse, stats
 
-from vision_sc._core.graph.folded import FoldedGraph
+from vision_sc._core.graph.cell_graph import CellGraph
 from vision_sc._core.stats import labels
 from vision_sc._core.stats.groups import Groups
 from vision_sc._core.stats.metadata import neighbours_agree
@@ -24,8 +24,9 @@ MAKERS = {
 @pytest.fixture(scope="module")
 def agree():
     weights = sparse.csr_matrix(oracle.weights(POINTS, 15), dtype=np.float32)
-    graph = FoldedGraph.of(weights)
-    return lambda columns, strata=ONE: neighbours_agree(columns, weights, graph, strata)
+    return lambda columns, strata=ONE: neighbours_agree(
+        columns, CellGraph.of(weights, None, strata)
+    )
 
 
 @pytest.mark.parametrize("kind", MAKERS)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
 
+from vision_sc._core.graph.cell_graph import CellGraph
 from vision_sc._core.graph.folded import FoldedGraph
 from vision_sc._core.graph.weights import row_normalised
 from vision_sc._core.stats.basic import chi_squared, correlation, fdr
@@ -29,7 +30,7 @@ def test_c_prime_on_any_graph(n, degree, missing, seed):
         [rng.normal(size=n).cumsum(), rng.poisson(2, n), np.arange(n) % 2], np.float32
     )
     cells = rng.random(n) > 0.2 * missing
-    found = scan(rows_of(values), 3, cells=cells, graph=FoldedGraph.of(w).among(cells)).c_prime
+    found = scan(rows_of(values), 3, cells=cells, graph=CellGraph.of(w).among(cells)).c_prime
     expected = [oracle.c_prime(w, np.where(cells, row, np.nan)) for row in values]
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
@@ -40,7 +41,8 @@ def test_c_prime_beyond_16_bits_and_one_band(role):
     w = random_graph(n, 9, rng).tocoo()
     walk = rng.normal(size=n).cumsum()
     values = np.array([walk, np.exp(walk / 20), walk > 50, rng.normal(size=n)], np.float32)
-    graph = FoldedGraph.of(w.tocsr())
+    graph = CellGraph.of(w.tocsr())
+    graph = FoldedGraph.of(graph) if role == "random signatures" else graph
     found = scan(rows_of(values), 4, cells=np.ones(n, bool), graph=graph, role=role).c_prime
     x = stats.rankdata(values.astype(np.float64), axis=1)
     geary = (w.data * (x[:, w.row] - x[:, w.col]) ** 2).sum(axis=1) / (
@@ -60,9 +62,9 @@ def test_rounded_weights_move_c_prime_by_far_less_than_chance_does(n, degree, eq
     smooth = (w @ (w @ noise.T)).T
     values = np.vstack([noise, smooth])
     rare = values > np.quantile(values, 0.99, axis=1, keepdims=True)  # the worst case
-    graph = FoldedGraph.of(w)
-    block = pack(rank_rows(np.vstack([values, rare]).astype(np.float32)), graph.position, n)
-    exact, rounded = graph.c_prime(block), graph.c_prime(block, rounded=True)
+    graph = CellGraph.of(w)
+    ranks = rank_rows(np.vstack([values, rare]).astype(np.float32))
+    exact, rounded = (g.c_prime(pack(ranks, g.position, n)) for g in (graph, FoldedGraph.of(graph)))
     assert 0 < np.abs(rounded - exact)[:32].max() < 1e-4
     np.testing.assert_allclose(rounded, exact, rtol=0.01, atol=0.1 * graph.permutation_sd(1.8))
 
@@ -85,7 +87,7 @@ def test_rank_sums_agree_with_scipy(n, reference, seed):
 def test_permutation_sd_is_that_of_permutations(share):
     rng, n = np.random.default_rng(0), 200
     graph, x = (
-        FoldedGraph.of(random_graph(n, 8, rng)),
+        CellGraph.of(random_graph(n, 8, rng)),
         (np.arange(n) < share * n).astype(np.float32),
     )
     shuffled = rng.permuted(np.tile(x, (20_000, 1)), axis=1)
@@ -98,11 +100,11 @@ def test_permutation_sd_is_that_of_permutations(share):
 @pytest.mark.parametrize("rate", [None, 1.0, 0.3, 0.02])
 def test_permutation_pvalues_are_uniform_for_noise(rate):
     rng, n = np.random.default_rng(1), 1000
-    graph = FoldedGraph.of(random_graph(n, 20, rng))
+    graph = CellGraph.of(random_graph(n, 20, rng))
     noise = rng.normal(size=(600, n)) if rate is None else rng.poisson(rate, (600, n)).astype(float)
     noise[::3, :50] = np.nan
     noise[1::3] = noise[1::3] > 0
-    pvalues = autocorrelation(list(noise), graph, np.ones(n, bool), 1000, 0)[2]
+    pvalues = autocorrelation(list(noise), graph, 1000, 0)[2]
     assert 0.02 < (pvalues < 0.05).mean() < 0.08
     assert 0.4 < (pvalues < 0.5).mean() < 0.6
 
@@ -111,9 +113,7 @@ def test_two_rare_values_side_by_side_are_no_certainty():
     n = 2000
     ring = sparse.diags([1.0, 1.0, 1.0, 1.0], [-1, 1, n - 1, 1 - n], (n, n))
     values = (np.arange(n) < 2).astype(float)
-    _, z, p = autocorrelation(
-        [values], FoldedGraph.of(row_normalised(ring)), np.ones(n, bool), 30_000, 0
-    )
+    _, z, p = autocorrelation([values], CellGraph.of(row_normalised(ring)), 30_000, 0)
     assert z[0] > 20
     assert p[0] == pytest.approx(2 / n, rel=0.6)
 

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from ..._utils import _parallel
 from ..._utils._jit import kernel, u64
+from .totals import total
 
 T = TypeVar("T")
 
@@ -55,8 +56,6 @@ class Blocks:
     read: Callable[[slice], CellBlock]
     spans: list[slice]
     n_genes: int
-    #: Stands in for :meth:`map` where the blocks lie on other machines.
-    elsewhere: Callable[[Any, str], Iterator[Any]] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the sizes alone, so that no function takes the matrix along to the workers."""
@@ -66,14 +65,36 @@ class Blocks:
     def n_cells(self) -> int:
         return int(self.spans[-1].stop)
 
-    def map(self, function: Callable[[slice, CellBlock], T], label: str) -> Iterator[T]:
-        """Make one pass: yield `function(cells, block)` for each block, in order.
+    def map(
+        self, function: Callable[[slice, CellBlock], T], label: str
+    ) -> Iterator[tuple[slice, T]]:
+        """Make one pass: yield each block's cells with `function(cells, block)`.
 
-        On a cluster `function` runs on the workers, so it must return all that it finds.
+        On a cluster `function` runs on the workers, so it must return all that it finds, and the
+        blocks come in any order.
         """
-        if self.elsewhere is not None:
-            return self.elsewhere(function, label)
-        return _parallel.run(lambda span: function(span, self.read(span)), self.spans, label)
+        found = _parallel.run(lambda span: function(span, self.read(span)), self.spans, label)
+        return zip(self.spans, found, strict=True)
+
+    def stack(self, function: Callable[[CellBlock], NDArray[Any]], label: str) -> NDArray[Any]:
+        """Make one pass, in which `function` gives a row for each cell. Return all the rows."""
+        out = None
+        for cells, rows in self.map(lambda _, block: function(block), label):
+            out = np.empty((self.n_cells, *rows.shape[1:]), rows.dtype) if out is None else out
+            out[cells] = rows
+        return np.asarray(out)
+
+    def sum(
+        self,
+        function: Callable[[slice, CellBlock], Any],
+        label: str,
+        then: Callable[[Any], Any] = lambda found: found,
+    ) -> Any:
+        """Make one pass, and return `then` of the :mod:`total <.totals>` of what `function` gives.
+
+        On a cluster the workers add up, and one of them runs `then`.
+        """
+        return then(total(part for _, part in self.map(function, label)))
 
 
 class ByGene(NamedTuple):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,14 +59,14 @@ def pca(blocks: Blocks, genes: NDArray[np.integer], n_comps: int) -> NDArray[np.
             sums += np.outer(np.append(mean, 1), len(strip) * mean)
         return sums
 
-    sums = reduce(np.add, blocks.map(moments, "PCA"))
+    sums = blocks.sum(moments, "PCA")
     mean = sums[-1] / blocks.n_cells
     top = len(genes) - n_comps, len(genes) - 1
     axes = linalg.eigh(sums[:-1] - np.outer(sums[-1], mean), subset_by_index=top)[1][:, ::-1]
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(n_comps)])
     single, centre = axes.astype(np.float32), mean.astype(np.float32)
 
-    def project(_: slice, block: CellBlock) -> NDArray[np.float32]:
+    def project(block: CellBlock) -> NDArray[np.float32]:
         return np.vstack([(strip - centre) @ single for strip in strips(block)])
 
-    return np.vstack(list(blocks.map(project, "PCA")))
+    return blocks.stack(project, "PCA")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._utils import _memory, _parallel
-from ..._utils._jit import kernel, u64
 from .blocks import Blocks, CellBlock, from_dense
+from .totals import Cells, add_cells
 
 #: About this many cells of each group, evenly spaced, tell what value one count has.
 _PROBED_CELLS = 250
@@ -94,24 +93,22 @@ def pseudobulks(
     of_cell = np.append(group, -1)[sample]
     strides = np.maximum(np.bincount(of_cell + 1) // _PROBED_CELLS, 1)[of_cell + 1]
     probed = (_places(of_cell) % strides == 0) & (sample >= 0)
+    shape = 2 * len(group), n_genes
 
-    def unlog(cells: slice, block: CellBlock) -> tuple[CellBlock, Any, Any, list[float]]:
-        """Return rows of unlogged expression, their halves and weights, and the probed depths."""
+    def unlog(cells: slice, block: CellBlock) -> tuple[Cells, list[float]]:
+        """Return the unlogged expression to add to each half, and the probed cells' depths."""
         values = block.values * np.float32(np.log(log_base))
         block = block._replace(values=np.expm1(values, out=values))
         found = [_depth(block, cell) for cell in np.flatnonzero(probed[cells])]
         halves, row = np.unique(half[cells], return_inverse=True)
         if len(halves) * n_genes > len(values) / 2:  # sums would be no smaller than cells
-            return block, half[cells], weights[cells], found
+            return Cells(block, half[cells], shape, weights[cells]), found
         partial = np.zeros((len(halves), n_genes))
-        _add(*block, row, weights[cells], partial)
-        return from_dense(partial), halves, np.ones(len(halves)), found
+        add_cells(block, row, partial, weights[cells])
+        return Cells(from_dense(partial), halves, shape), found
 
-    sums, depths = np.zeros((2 * len(group), n_genes), np.float32), np.zeros(len(sample))
-    parts = zip(blocks.spans, blocks.map(unlog, "Pseudobulks"), strict=True)
-    for cells, (rows, halves, their_weights, found) in parts:
-        _add(*rows, halves, their_weights, sums)
-        depths[cells][probed[cells]] = found
+    depths = np.zeros(len(sample))
+    sums, depths[probed] = blocks.sum(unlog, "Pseudobulks")
     sizes = np.bincount(half + 1, weights, len(sums) + 1)[1:].reshape(-1, 2)
     typical = pd.Series(depths / weights)[depths > 0].groupby(of_cell[depths > 0]).median()
     by_sample, groups = sums.reshape(len(group), 2, -1), {}
@@ -150,20 +147,3 @@ def _depth(block: CellBlock, cell: np.intp) -> float:
     values = block.values[block.indptr[cell] : block.indptr[cell + 1]]
     values = values[values > 0]
     return float(values.sum(dtype=np.float64) / np.median(values)) if len(values) else 0.0
-
-
-@kernel
-def _add(
-    indptr: NDArray[np.int64],
-    genes: NDArray[np.int32],
-    values: NDArray[np.float32],
-    row: NDArray[np.int64],
-    weights: NDArray[np.float64],
-    sums: NDArray[np.floating],
-) -> None:
-    """Add each cell to its `row`, in an order that keeps that row in the cache."""
-    for cell in np.argsort(row, kind="mergesort"):
-        if row[cell] >= 0:
-            total, weight = sums[row[cell]], np.float32(weights[cell])
-            for e in range(u64(indptr[cell]), u64(indptr[cell + 1])):
-                total[np.uint32(genes[e])] += weight * values[e]

@@ -1,18 +1,15 @@
-"""Check and log-normalise stored values, block by block, here or where a dask chunk lies."""
+"""Check and log-normalise stored values, block by block."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._utils import _parallel
 from . import sources
-from .blocks import Blocks, CellBlock
-
-T = TypeVar("T")
+from .blocks import CellBlock
 
 
 class BadValueError(Exception):
@@ -61,30 +58,14 @@ class Reader:
     #: Turns a :class:`BadValueError`'s arguments into the error for the user, where the names are.
     explain: Callable[[str, float, int, int], Exception]
 
-    def blocks(self, spans: list[slice], n_genes: int) -> Blocks:
-        blocks = Blocks(self.read, spans, n_genes)
-        if hasattr(self.source, "dask") and _parallel.dask_client() is not None:
-            return replace(blocks, elsewhere=partial(self._on_workers, spans))
-        return blocks
-
     def read(self, cells: slice) -> CellBlock:
-        try:
+        with self.explaining():
             return self.steps(sources.read(self.source, cells), cells)
-        except BadValueError as error:
-            raise self.explain(*error.args) from None
 
-    def _on_workers(
-        self, spans: list[slice], function: Callable[[slice, CellBlock], T], label: str
-    ) -> Iterator[T]:
-        """Send `function` to the chunks. Only what it returns comes back."""
-        items = [(span, self.source[span].to_delayed().tolist()) for span in spans]
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Raise the error for the user in place of a :class:`BadValueError`."""
         try:
-            yield from _parallel.on_cluster(partial(_apply, function, self.steps), items, label)
+            yield
         except BadValueError as error:
             raise self.explain(*error.args) from None
-
-
-def _apply(function: Callable[[slice, CellBlock], T], steps: Steps, item: Any) -> T:
-    cells, chunks = item
-    joined = sources.joined(chunks)
-    return function(cells, steps(sources.read(joined, slice(0, joined.shape[0])), cells))

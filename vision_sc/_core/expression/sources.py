@@ -53,15 +53,6 @@ def read(source: Any, span: slice) -> CellBlock:
     return CellBlock(block.indptr.astype(np.int64), indices, data.astype(np.float32, copy=False))
 
 
-def joined(chunks: list[list[Any]]) -> Any:
-    """Put a grid of dask chunks together."""
-    if sparse.issparse(chunks[0][0]):
-        return sparse.vstack(
-            [sparse.hstack(row, "csr") if row[1:] else row[0] for row in chunks], "csr"
-        )
-    return np.block(chunks)
-
-
 def _mapped(matrix: Any) -> ByGene:
     """Copy a CSC matrix from its store, which gives only whole genes, to temporary files."""
     lengths = [np.zeros(1, np.int64)]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._utils._jit import kernel, u64
-from .blocks import Blocks
+from .blocks import Blocks, CellBlock
 
 
 class Survey(NamedTuple):
@@ -22,10 +22,12 @@ class Survey(NamedTuple):
 
 def survey(blocks: Blocks) -> Survey:
     """Make the pass."""
-    sums, genes_per_cell = np.zeros((blocks.n_genes, 3)), []
-    for part, detected in blocks.map(lambda _, block: _sums(*block, blocks.n_genes), "Reading"):
-        sums += part
-        genes_per_cell.append(detected)
+
+    def of_block(_: slice, block: CellBlock) -> tuple[Any, Any]:
+        sums, detected = _sums(*block, blocks.n_genes)
+        return sums, [detected]
+
+    sums, genes_per_cell = blocks.sum(of_block, "Reading")
     counts, total, squares = sums.T
     mean = total / blocks.n_cells
     spread = squares - total * mean

@@ -1,104 +1,131 @@
-"""A weighted graph of cells, laid out for Geary's C."""
+"""A copy of a graph, laid out for the C′ of the paper's thousands of random signatures.
+
+Making it takes as long as the C′ of a thousand variables. Then each takes a third of the time.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from ..._utils import _parallel
-from ..._utils._jit import i64, kernel, u64
+from ..._utils._jit import i64, kernel, on_stack, u64
+from ..stats.ranks import WIDTH
 from . import geary
-from .geary import Band
-from .order import graph_order
+from .cell_graph import CellGraph
+from .weights import edges
 
 #: One end of a band's edges lies in this many cells, whose ranks stay in the second-level cache.
 _BAND = 2048
+#: Runs are cut to this many edges for rounding, which leaves about 8 bits for each weight.
+_RUN = 128
+
+
+class Band(NamedTuple):
+    """The edges from later cells to the cells of one band, which starts at cell `first`.
+
+    Run r holds the edges `bounds[r]:bounds[r + 1]` of `cell[r]`, padded with weight 0 to a multiple
+    of four. Every second weight is negated, and its term subtracted, so that rounding down cancels.
+    """
+
+    first: int
+    cell: NDArray[np.uint32]
+    bounds: NDArray[np.uint32]
+    partners: NDArray[np.uint16]
+    weights: NDArray[np.int16]
+    #: What the sum of each run's terms is multiplied by.
+    unit: NDArray[np.float32]
 
 
 @dataclass(frozen=True)
 class FoldedGraph:
-    """One triangle of W + Wᵀ, with the cells reordered so that neighbours sit together."""
+    """One triangle of W + Wᵀ with 16-bit weights, and the cells in the graph's `order`."""
 
-    #: Where each cell lies in the new order.
-    position: NDArray[np.uint32]
     bands: list[Band]
-    #: The rest describes the cells that take part: their number, Σ_j (w_ij + w_ji) of each in the
-    #: new order, and Σ (w_ij + w_ji)² over their pairs.
+    #: Each cell's row in a packed block, and the degree of the cell in each row.
+    position: NDArray[np.uint32]
+    degree: NDArray[np.float64]
+    strata: NDArray[np.int32]
     n: int
-    degree: NDArray[np.float32]
-    squares: float
-    #: Each cell's stratum, if values are to be ranked within strata.
-    strata: NDArray[np.integer] | None = None
 
     @classmethod
-    def of(cls, weights: sparse.csr_matrix) -> FoldedGraph:
-        """Fold a square matrix of weights. Its diagonal is ignored."""
-        order = graph_order(weights)
-        n = len(order)
+    def of(cls, graph: CellGraph) -> FoldedGraph:
+        """Make the copy."""
+        n = len(graph.order)
         position = np.empty(n, np.uint32)
-        position[order] = np.arange(n)
-        edges = weights.indptr.astype(np.int64), weights.indices, weights.data, order, position
-        lowest = _lowest_neighbour(*edges)
+        position[graph.order] = np.arange(n)
+        arrays = *edges(graph.weights), graph.order, position
+        lowest = _lowest_neighbour(*arrays)
 
         def fold(span: slice) -> Band:
-            cell, bounds, partners, sums = _fold(*edges, lowest, span.start, span.stop)
-            return Band(span.start, cell, bounds, partners, sums, np.ones(len(cell), np.float32))
+            cell, whole, partners, sums = _fold(*arrays, lowest, span.start, span.stop)
+            bounds = np.union1d(whole, np.arange(0, len(sums), _RUN, dtype=np.uint32))
+            cell = cell[np.searchsorted(whole, bounds[:-1], "right") - 1]
+            return Band(span.start, cell, bounds, partners, *_round(bounds, sums))
 
         bands = list(_parallel.run(fold, _parallel.spans(n, _BAND), "Folding the graph"))
-        return cls(position, bands, n, np.empty(0, np.float32), 0).among(np.ones(n, bool))
+        return cls(bands, position, graph.degree[graph.order], graph.strata, graph.n)
 
-    @cached_property
-    def rounded(self) -> list[Band]:
-        """The bands with 16-bit weights, which only the paper's random signatures need."""
-        return list(_parallel.run(geary.rounded, self.bands))
+    def c_prime(self, block: NDArray[np.int16]) -> NDArray[np.float64]:
+        """Do :meth:`CellGraph.c_prime`, to within 10⁻⁴, or less closely if most values tie."""
+        products = np.sum([_products(band, block.ravel()) for band in self.bands], axis=0)
+        return geary.c_prime(products, block, self.degree, self.n)
 
-    def among(self, cells: NDArray[np.bool_]) -> FoldedGraph:
-        """Return the graph in which only `cells` take part. The others' ranks must then be 0."""
-        inside = np.zeros(len(cells), np.float32)
-        inside[self.position] = cells
-        degree = np.zeros(len(cells))
-        squares = sum(geary.add_degrees(band, inside, degree) for band in self.bands)
-        return replace(self, n=int(cells.sum()), degree=degree.astype(np.float32), squares=squares)
 
-    def c_prime(self, block: NDArray[np.int16], *, rounded: bool = False) -> NDArray[np.float64]:
-        """Return 1 − Geary's C for each column of a packed block, and NaN for a constant one.
+@kernel
+def _products(band: Band, block: NDArray[np.int16]) -> NDArray[np.float64]:
+    """Σ w_ij x_i x_j for each column of a flat packed block."""
+    first, cell, bounds, partners, weights, unit = band
+    width, x = u64(WIDTH), block[first * WIDTH :]
+    total = np.zeros(WIDTH)
+    near = numba.carray(on_stack(np.int16(0), WIDTH), WIDTH)
+    partial = numba.carray(on_stack(np.float32(0), WIDTH), WIDTH)
+    for start in range(0, len(cell), 128):  # short float32 sums, gathered in float64
+        for v in range(width):
+            partial[v] = 0
+        for run in range(u64(start), u64(min(start + 128, len(cell)))):
+            for v in range(width):
+                near[v] = 0
+            for group in range(u64(bounds[run] // 4), u64(bounds[run + u64(1)] // 4)):
+                a = u64(4) * group
+                b, c, d = a + u64(1), a + u64(2), a + u64(3)
+                for v in range(width):
+                    step = _add(near[v], weights[a], x[partners[a] * width + v], 1)
+                    step = _add(step, weights[b], x[partners[b] * width + v], -1)
+                    step = _add(step, weights[c], x[partners[c] * width + v], 1)
+                    near[v] = _add(step, weights[d], x[partners[d] * width + v], -1)
+            for v in range(width):
+                own = np.float32(block[cell[run] * width + v])
+                partial[v] += unit[run] * own * np.float32(near[v])
+        for v in range(width):
+            total[v] += partial[v]
+    return total
 
-        Σ w_ij (x_i − x_j)² is taken as Σ degree_i x_i² − 2 Σ w_ij x_i x_j. With `rounded`, the
-        last sum is taken in 16 bits, which moves C′ by under 10⁻⁴, or more if most values tie.
-        """
-        flat, bands = block.ravel(), self.rounded if rounded else self.bands
-        products = np.sum([geary.products(band, flat) for band in bands], axis=0)
-        squares, weighted = geary.squares(flat, self.degree)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            ratio = (weighted - 2 * products) / (self.degree.sum(dtype=np.float64) * squares)
-        return np.asarray(1 - (self.n - 1) * ratio)
 
-    def product(
-        self, values: NDArray[np.floating], codes: NDArray[np.integer], power: int = 1
-    ) -> NDArray[np.float64]:
-        """Return Σ_j (w_ij + w_ji)^`power` · values_j, over the cells j that have cell i's code."""
-        x, code, out = np.empty(len(codes)), np.empty(len(codes), np.int64), np.zeros(len(codes))
-        x[self.position], code[self.position] = values, codes
-        for band in self.bands:
-            geary.add_product(band, x, code, power, out)
-        return out[self.position]
+@kernel
+def _add(total: np.int16, weight: np.int16, x: np.int16, sign: int) -> np.int16:
+    """Add ± the high half of weight · x, which takes one instruction."""
+    return np.int16(total + sign * np.int16((np.int32(weight) * np.int32(x)) >> 16))
 
-    def permutation_sd(self, kurtosis: float) -> float:
-        """Return the exact standard deviation of C′ over permutations (Cliff and Ord 1981)."""
-        n, b = float(self.n), kurtosis
-        degree = self.degree.astype(np.float64)
-        s0, s1, s2 = degree.sum() / 2, self.squares, degree @ degree
-        numerator = (
-            (n - 1) * s1 * (n * n - 3 * n + 3 - (n - 1) * b)
-            - (n - 1) * s2 * (n * n + 3 * n - 6 - (n * n - n + 2) * b) / 4
-            + s0 * s0 * (n * n - 3 - (n - 1) ** 2 * b)
-        )
-        return float(np.sqrt(np.maximum(numerator, 0) / (n * (n - 2) * (n - 3) * s0 * s0)))
+
+@kernel
+def _round(bounds: NDArray[np.uint32], weights: NDArray[np.float32]) -> tuple[Any, Any]:
+    """Scale each run's weights to a sum of 2¹⁵, so that its terms' sum fits 16 bits."""
+    whole, unit = np.empty(len(weights), np.int16), np.empty(len(bounds) - 1, np.float32)
+    for run in range(len(unit)):
+        run_edges = range(u64(bounds[run]), u64(bounds[run + 1]))
+        total, rounded_total = 0.0, 0.0
+        for e in run_edges:
+            total += abs(weights[e])
+        for e in run_edges:
+            whole[e] = np.rint(weights[e] * (32767 / total))
+            rounded_total += abs(whole[e])
+        unit[run] = 65536 * total / rounded_total
+    return whole, unit
 
 
 @kernel
@@ -183,10 +210,10 @@ def _fold(
             partners[used + t], weights[used + t] = 0, 0
         cell[n_runs], bounds[n_runs + 1] = a, i64(used) + (i64(count) + 3) // 4 * 4
         n_runs += 1
-    edges = slice(0, bounds[n_runs])
+    used_edges = slice(0, bounds[n_runs])
     return (
-        cell[:n_runs].copy(),
-        bounds[: n_runs + 1].copy(),
-        partners[edges].copy(),
-        weights[edges].copy(),
+        cell[:n_runs],
+        bounds[: n_runs + 1],
+        partners[used_edges].copy(),
+        weights[used_edges],
     )

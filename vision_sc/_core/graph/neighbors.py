@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..._utils import _parallel
+from ..._utils import _cluster, _parallel
 from ..._utils._jit import i64, kernel, u64
 from ..hashing import row_hashes
 from .order import bisect
@@ -48,7 +48,7 @@ def nearest(
 
     index = np.empty((len(points), k), np.int32)
     distance = np.zeros((len(points), k), np.float32)
-    found = _parallel.run(search, range(len(bounds) - 1), "Neighbours", remote=True)
+    found = _cluster.run(search, range(len(bounds) - 1), "Neighbours")
     for leaf, (near, far) in enumerate(found):
         rows = order[bounds[leaf] : bounds[leaf + 1]]
         index[rows], distance[rows] = stacks.spread(order.take(near), rng), far * np.float32(unit)

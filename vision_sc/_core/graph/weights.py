@@ -36,6 +36,11 @@ def row_normalised(weights: Any, name: str = "The graph") -> sparse.csr_matrix:
     return out.astype(np.float32)
 
 
+def edges(weights: sparse.csr_matrix) -> tuple[NDArray[np.int64], Any, Any]:
+    """Return a graph's arrays as kernels take them. Only the rows' bounds are copied."""
+    return weights.indptr.astype(np.int64), weights.indices, weights.data
+
+
 def linked(weights: sparse.csr_matrix) -> NDArray[np.bool_]:
     """Tell which cells have an edge, to or from them."""
     cells = np.diff(weights.indptr) > 0

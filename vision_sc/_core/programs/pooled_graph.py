@@ -18,6 +18,7 @@ from scipy import sparse
 from ..._utils import _parallel
 from ..._utils._jit import kernel, u64
 from ..graph.order import graph_order
+from ..graph.weights import edges
 
 #: Values are multiplied by the graph this many columns at a time.
 WIDTH = 64
@@ -61,7 +62,7 @@ class PooledGraph:
 
         def rows(span: slice) -> sparse.csr_matrix:
             own = bounds[span.start : span.stop + 1]
-            parts = _add_edges(*_edges(weights), pool, stratum, members, own)
+            parts = _add_edges(*edges(weights), pool, stratum, members, own)
             return sparse.csr_matrix(parts, (span.stop - span.start, len(sizes)))
 
         sums = sparse.vstack(list(_parallel.run(rows, _parallel.spans(len(sizes), 512))), "csr")
@@ -84,7 +85,7 @@ class PooledGraph:
 
         A cell counts as its own neighbour here, with the weight `inner`.
         """
-        half = _multiply(*_edges(self.upper), np.float32(self.inner / 2), totals)
+        half = _multiply(*edges(self.upper), np.float32(self.inner / 2), totals)
         return 2 * _column_products(totals, half)
 
     def product(self, totals: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -94,7 +95,7 @@ class PooledGraph:
             width = span.stop - span.start
             x = np.zeros((len(totals), WIDTH), np.float32)
             x[:, :width] = totals[:, span]
-            upper, lower = (_multiply(*_edges(w), half, x) for w in (self.upper, self._lower))
+            upper, lower = (_multiply(*edges(w), half, x) for w in (self.upper, self._lower))
             np.add(upper[:, :width], lower[:, :width], out=out[:, span])
         return out
 
@@ -132,11 +133,6 @@ class PooledGraph:
         return self.upper.T.tocsr()
 
 
-def _edges(weights: sparse.csr_matrix) -> tuple[Any, Any, Any]:
-    indices, data = weights.indices.astype(np.int32, copy=False), weights.data
-    return weights.indptr.astype(np.int64), indices, data.astype(np.float32, copy=False)
-
-
 def _grow_pools(
     weights: sparse.csr_matrix, strata: NDArray[np.intp], n_pools: int, rng: np.random.Generator
 ) -> NDArray[np.int32]:
@@ -144,7 +140,7 @@ def _grow_pools(
 
     Cells that no pool reaches, as in a small part of the graph, are pooled with their neighbours.
     """
-    cells, edges = np.flatnonzero(strata >= 0), _edges(weights)
+    cells, arrays = np.flatnonzero(strata >= 0), edges(weights)
     pool = np.full(len(strata), -1, np.int32)
     pool[rng.choice(cells, n_pools, replace=False)] = np.arange(n_pools)
 
@@ -152,7 +148,7 @@ def _grow_pools(
         # The added cells keep a pool from being torn apart by smaller ones.
         sizes = np.bincount(pool[pool >= 0], minlength=n_pools) + len(cells) / n_pools / 4
         chosen = _parallel.run(
-            lambda span: _best_pools(*edges, strata, pool, sizes, movers[span]),
+            lambda span: _best_pools(*arrays, strata, pool, sizes, movers[span]),
             _parallel.spans(len(movers), 8192),
             "Pools",
         )

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import comb
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,10 @@ from scipy import sparse
 
 from ..._utils._jit import kernel, u64
 from ..expression.blocks import Blocks, CellBlock
+from ..expression.totals import Cells, Rows
 from .pooled_graph import WIDTH, PooledGraph
+
+T = TypeVar("T")
 
 #: Cells are pooled if there are more than this many, if the matrix has more non-zero entries, or
 #: if edges × genes is more. Pools × genes stays within the same number of entries.
@@ -23,11 +27,8 @@ SMALLEST_STRATUM = 5
 
 
 @dataclass(frozen=True)
-class Residuals:
-    """What a quadratic in depth leaves of each gene in each stratum, scaled to variance 1.
-
-    A cell's depth is its total log expression.
-    """
+class DepthFit:
+    """Each gene's quadratic in depth, in each stratum. Depth is a cell's total log expression."""
 
     graph: PooledGraph
     #: The number of cells in which each gene is detected.
@@ -40,8 +41,6 @@ class Residuals:
     #: Pools × 3 sums of an orthonormal basis of the quadratics, and strata × 3 × genes loadings.
     _basis: NDArray[np.float32]
     _loadings: NDArray[np.float32]
-    #: Pools × genes sums of expression, or else blocks of single cells with their pools.
-    _totals: NDArray[np.float32] | list[tuple[NDArray[np.int32], sparse.csc_matrix]]
 
     @classmethod
     def of(
@@ -53,8 +52,8 @@ class Residuals:
         *,
         seed: int = 0,
         n_pools: int | None = None,
-    ) -> Residuals | None:
-        """Read the matrix twice. Only `cells` take part; returns `None` if they are too few.
+    ) -> DepthFit | None:
+        """Make one pass. Only `cells` take part; returns `None` if they are too few.
 
         `strata` codes groups of cells, such as slides, that are fitted and permuted apart.
         `n_pools` pools the cells even if they are within the limits.
@@ -83,7 +82,32 @@ class Residuals:
         sd = np.sqrt(powers[0].sum(axis=0) / n)
         powers /= np.where(sd > 0, sd, 1) ** np.array([2, 3, 4, 6])[:, None, None]
         fit = basis.astype(np.float32), loadings.astype(np.float32)
-        return cls(graph, n_cells, sd, powers, *fit, _pool_totals(blocks, graph))
+        return cls(graph, n_cells, sd, powers, *fit)
+
+    def on_residuals(self, job: Callable[[Residuals], T], blocks: Blocks) -> T:
+        """Make a second pass, and run `job` where its sums lie: on a cluster, on a worker."""
+        pool, shape = self.graph.pool, (len(self.graph.sizes), blocks.n_genes)
+        is_exact = self.graph.is_exact
+
+        def of_block(cells: slice, block: CellBlock) -> Any:
+            if not is_exact:
+                return Cells(block, pool[cells], shape)
+            return [
+                (pool[cells], sparse.csr_matrix(block[::-1], (block.n_cells, shape[1])).tocsc())
+            ]
+
+        found: T = blocks.sum(
+            of_block, "Genes", lambda totals: job(Residuals(**vars(self), _totals=totals))
+        )
+        return found
+
+
+@dataclass(frozen=True)
+class Residuals(DepthFit):
+    """What the fit leaves of each gene, scaled to variance 1."""
+
+    #: Pools × genes sums of expression, or else blocks of single cells with their pools.
+    _totals: NDArray[np.float32] | list[tuple[NDArray[np.int32], sparse.csc_matrix]]
 
     def columns(self, genes: NDArray[np.intp]) -> NDArray[np.float32]:
         """Return the pools' sums for up to `WIDTH` genes that vary, padded with columns of 0."""
@@ -111,18 +135,16 @@ def _gene_sums(
     blocks: Blocks, stratum: NDArray[np.intp]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return strata × genes × the sums of :func:`_add_powers`, and each cell's depth."""
-    n_genes = blocks.n_genes
+    n_genes, n_strata = blocks.n_genes, int(stratum.max()) + 1
 
-    def survey(cells: slice, block: CellBlock) -> tuple[Any, Any, Any]:
+    def survey(cells: slice, block: CellBlock) -> tuple[Rows, list[Any]]:
         present = np.unique(stratum[cells][stratum[cells] >= 0])
         place = np.where(stratum[cells] < 0, -1, np.searchsorted(present, stratum[cells]))
         sums = np.zeros((len(present), n_genes, 9))
-        return present, sums, _add_powers(*block, place, sums)
+        depth = _add_powers(*block, place, sums)
+        return Rows(present, sums, n_strata), [depth]
 
-    total, depths = np.zeros((stratum.max() + 1, n_genes, 9)), []
-    for present, sums, depth in blocks.map(survey, "Genes and depth"):
-        total[present] += sums
-        depths.append(depth)
+    total, depths = blocks.sum(survey, "Genes and depth")
     return total, np.concatenate(depths)
 
 
@@ -150,26 +172,6 @@ def _powers(raw: NDArray[np.float64], n: int, squares: NDArray[np.float64]) -> N
     return np.array([sums * ratio**p for p, sums in central.items()])
 
 
-def _pool_totals(
-    blocks: Blocks, graph: PooledGraph
-) -> NDArray[np.float32] | list[tuple[NDArray[np.int32], sparse.csc_matrix]]:
-    pool, n_genes = graph.pool, blocks.n_genes
-
-    def by_gene(cells: slice, block: CellBlock) -> tuple[NDArray[np.int32], sparse.csc_matrix]:
-        return pool[cells], sparse.csr_matrix(block[::-1], (len(pool[cells]), n_genes)).tocsc()
-
-    def by_pool(cells: slice, block: CellBlock) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-        return _add_cells(*block, pool[cells], np.argsort(pool[cells], kind="stable"), n_genes)
-
-    if graph.is_exact:
-        return list(blocks.map(by_gene, "Genes"))
-    totals = np.zeros((len(graph.sizes), n_genes), np.float32)
-    for present, sums in blocks.map(by_pool, "Genes in pools"):
-        for row, values in zip(present, sums, strict=True):
-            totals[row] += values
-    return totals
-
-
 @kernel
 def _add_powers(
     indptr: NDArray[np.int64],
@@ -192,25 +194,6 @@ def _add_powers(
             for k in range(9):
                 own[at + u64(k)] += terms[k]
     return depth
-
-
-@kernel
-def _add_cells(
-    indptr: NDArray[np.int64],
-    genes: NDArray[np.int32],
-    values: NDArray[np.float32],
-    pool: NDArray[np.int32],
-    order: NDArray[np.intp],
-    n_genes: int,
-) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-    """Return the pools that these cells are in, and the cells' sums by pool and gene."""
-    present = np.unique(pool[pool >= 0])
-    sums = np.zeros((len(present), n_genes), np.float32)
-    for i in order[pool[order] >= 0]:
-        row = sums[np.searchsorted(present, pool[i])]
-        for e in range(u64(indptr[i]), u64(indptr[i + 1])):
-            row[u64(genes[e])] += values[e]
-    return present, sums
 
 
 @kernel

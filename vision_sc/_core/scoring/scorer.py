@@ -14,6 +14,7 @@ from ..._utils import _parallel
 from ..._utils._jit import kernel, u64
 from ..expression.blocks import Blocks, CellBlock
 from ..expression.survey import Survey, survey
+from ..expression.totals import add_cells
 from .methods import METHODS, Method
 from .sets import GeneSets
 from .sums import WeightedSums
@@ -67,11 +68,7 @@ class Scorer:
 
     def score(self, blocks: Blocks, sets: GeneSets) -> NDArray[np.float32]:
         """Return cells × sets scores, in one pass."""
-        of_block, out = self.for_sets(sets), np.empty((blocks.n_cells, len(sets)), np.float32)
-        scored = blocks.map(lambda _, block: of_block(block), "Scores")
-        for cells, scores in zip(blocks.spans, scored, strict=True):
-            out[cells] = scores
-        return out
+        return blocks.stack(self.for_sets(sets), "Scores")
 
     def for_sets(self, sets: GeneSets) -> SetScorer:
         """Return the function that gives a block's cells × sets scores."""
@@ -94,17 +91,13 @@ class Scorer:
             for _span, cells in self.strips(block, 8 * _STRIP):
                 scores, scale = of_block.of_transformed(cells), cells.scale.astype(np.float64)
                 products += of_block.sums.products(cells.block, scores * cells.scale[:, None])
-                _add_by_gene(*cells.block, scale, by_gene)
+                add_cells(cells.block, np.zeros(len(scale), np.int8), by_gene[None], scale)
                 by_gene -= self.offset * scale.sum() + cells.centre @ scale
                 by_set += np.array([np.ones_like(scale), scale, cells.centre * scale]) @ scores
             products -= self.offset[gene] * by_set[1, owner] + by_set[2, owner]
             return products, by_gene, by_set[0]
 
-        totals = np.zeros(len(gene)), np.zeros(self.n_genes), np.zeros(len(sets))
-        for parts in blocks.map(sums, "Importance"):
-            for total, part in zip(totals, parts, strict=True):
-                total += part
-        products, by_gene, by_set = totals
+        products, by_gene, by_set = blocks.sum(sums, "Importance")
         covariance = (products - by_gene[gene] * by_set[owner] / n) / max(1, n - 1)
         return np.asarray(matrix.data * covariance, np.float32)
 
@@ -182,16 +175,3 @@ def _rescale(
     for i in range(u64(len(sums))):
         for s in range(u64(len(net))):
             sums[i, s] = (sums[i, s] - offset[s] - net[s] * centre[i]) * scale[i] * factor[s]
-
-
-@kernel
-def _add_by_gene(
-    indptr: NDArray[np.int64],
-    genes: NDArray[np.int32],
-    values: NDArray[np.float32],
-    scale: NDArray[np.float64],
-    out: NDArray[np.float64],
-) -> None:
-    for i in range(len(scale)):
-        for e in range(u64(indptr[i]), u64(indptr[i + 1])):
-            out[np.uint32(genes[e])] += values[e] * scale[i]

@@ -1,31 +1,44 @@
 """The scores of a library: held in a table, or computed again when they are asked for."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._utils import _parallel
+from ..._utils import _memory, _parallel
+from ..expression.blocks import Blocks, CellBlock
+from ..expression.totals import total
 from ..stats.ranks import WIDTH
 from ..stats.scan import Source, columns
+from .scorer import Scorer
+from .sets import GeneSets
 
 Which = NDArray[np.integer]
+
+#: :meth:`ScoreTable.sum` hands over about this many scores at a time.
+_STRIP = 2_000_000
 
 
 @dataclass
 class ScoreTable:
     """Cells × sets scores, of which only some columns may be held."""
 
-    n_sets: int
+    scorer: Scorer
+    sets: GeneSets
     #: The sets that are held, and their scores.
     held: Which
     values: NDArray[np.float32]
-    #: Gives other sets' scores, in one pass over the matrix; and the bytes that those may take.
-    compute: Callable[[Which], NDArray[np.float32]]
+    #: Gives the matrix from which other sets are scored; and the bytes that one pass may fill.
+    matrix: Callable[[], Blocks]
     window_bytes: float
+
+    @property
+    def n_sets(self) -> int:
+        return len(self.sets)
 
     @property
     def is_whole(self) -> bool:
@@ -33,42 +46,52 @@ class ScoreTable:
 
     def take(self, which: Which) -> NDArray[np.float32]:
         """Return some sets, as a new cells × sets array."""
-        places = self._places[which]
-        return self.values.take(places, axis=1) if (places >= 0).all() else self.compute(which)
+        if self._holds(which):
+            return self.values.take(self._places[which], axis=1)
+        _memory.require(
+            4 * len(self.values) * len(which),
+            f"The scores of {len(which):,} signatures in {len(self.values):,} cells",
+            "Name fewer signatures at a time.",
+        )
+        return self.scorer.score(self.matrix(), self.sets[which])
 
-    def rows(self, which: slice | Which) -> NDArray[np.float32]:
-        """Return some sets, as a new sets × cells array. Consecutive slices share their passes."""
-        if self.is_whole:
-            return columns(self.values, which)
-        return self._all(which) if isinstance(which, slice) else self.source(which)(slice(None))
-
-    def source(self, which: Which) -> Source:
-        """Return the source that gives these sets, a slice of them at a time, in order."""
-        places = self._places[which]
-        if (places >= 0).all():
+    def source(self, which: Which | None = None) -> Source:
+        """Return the source of these sets (default: all). Consecutive slices share their passes."""
+        which = np.arange(self.n_sets) if which is None else which
+        if self._holds(which):
+            places = self._places[which]
             return lambda some: columns(self.values, places[some])
         return _Windows(self, which)
 
-    def parts(self) -> Iterator[NDArray[np.float32]]:
-        """Give all the scores, as cells × sets arrays that stand side by side."""
-        if self.is_whole:
-            yield self.values
-        else:
-            everything = np.arange(self.n_sets)
-            yield from (
-                self.compute(everything[s]) for s in _parallel.spans(self.n_sets, self.width)
+    def sum(
+        self, function: Callable[[slice, NDArray[np.float32]], Any], which: Which, label: str
+    ) -> Any:
+        """Return the total of `function(cells, scores)` over runs of cells, in at most one pass."""
+        size = max(16, min(2048, _STRIP // len(which)))
+        if self._holds(which):
+            places = self._places[which]
+
+            def of_held(cells: slice) -> Any:
+                return function(cells, self.values[cells].take(places, axis=1))
+
+            return total(_parallel.run(of_held, _parallel.spans(len(self.values), size), label))
+        score = self.scorer.for_sets(self.sets[which])
+
+        def of_block(cells: slice, block: CellBlock) -> Any:
+            return total(
+                function(slice(cells.start + s.start, cells.start + s.stop), score(block.cells(s)))
+                for s in _parallel.spans(block.n_cells, size)
             )
 
-    def of_other_sets(
-        self, n_sets: int, compute: Callable[[Which], NDArray[np.float32]]
-    ) -> "ScoreTable":
-        """Return a table of other sets in the same cells, which holds none of them."""
-        return ScoreTable(n_sets, self.held[:0], self.values[:, :0], compute, self.window_bytes)
+        return self.matrix().sum(of_block, label)
 
-    @property
-    def width(self) -> int:
-        """The number of sets that one pass computes."""
-        return WIDTH * max(1, int(self.window_bytes / (4 * len(self.values) * WIDTH)))
+    def of_other_sets(self, sets: GeneSets) -> "ScoreTable":
+        """Return a table of other sets in the same cells, which holds none of them."""
+        nothing = self.held[:0], self.values[:, :0]
+        return ScoreTable(self.scorer, sets, *nothing, self.matrix, self.window_bytes)
+
+    def _holds(self, which: Which) -> bool:
+        return bool((self._places[which] >= 0).all())
 
     @cached_property
     def _places(self) -> Which:
@@ -76,31 +99,47 @@ class ScoreTable:
         places[self.held] = np.arange(len(self.held))
         return places
 
-    @cached_property
-    def _all(self) -> Source:
-        return self.source(np.arange(self.n_sets))
-
 
 @dataclass
 class _Windows:
-    """Computes a wide window of sets at a time, and keeps the last for the next slices."""
+    """Scores a wide window of sets in one pass, and keeps each piece until it has been read."""
 
     table: ScoreTable
     which: Which
-    first: int = -1
-    window: NDArray[np.float32] | None = None
+    #: By number, the pieces of `WIDTH` sets × cells, and how many of their rows are still unread.
+    pieces: dict[int, NDArray[np.float32]] = field(default_factory=dict)
+    unread: dict[int, int] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def __call__(self, some: slice) -> NDArray[np.float32]:
         start, stop, _ = some.indices(len(self.which))
-        width, parts = self.table.width, []
         with self.lock:
-            for first in range(start // width * width, stop, width):
-                if self.window is None or first != self.first:
-                    self.window = None  # freed before the next is made
-                    self.window = self.table.compute(self.which[first : first + width])
-                    self.first = first
-                parts.append(columns(self.window, slice(max(start - first, 0), stop - first)))
-            if stop == len(self.which):
-                self.window = None
+            parts = [
+                self._take(first // WIDTH, slice(max(start - first, 0), stop - first))
+                for first in range(start // WIDTH * WIDTH, stop, WIDTH)
+            ]
         return parts[0] if len(parts) == 1 else np.vstack(parts)
+
+    def _take(self, number: int, some: slice) -> NDArray[np.float32]:
+        if number not in self.pieces:
+            self._score_window_of(number)
+        piece = self.pieces[number]
+        self.unread[number] -= len(piece[some])
+        if self.unread[number] > 0:
+            return piece[some].copy()
+        return self.pieces.pop(number)[some]
+
+    def _score_window_of(self, number: int) -> None:
+        table, n_cells = self.table, len(self.table.values)
+        n_pieces = max(1, int(table.window_bytes / (4 * n_cells * WIDTH)))
+        first = number // n_pieces * n_pieces
+        sets = table.sets[self.which[first * WIDTH : (first + n_pieces) * WIDTH]]
+        spans, score = _parallel.spans(len(sets), WIDTH), table.scorer.for_sets(sets)
+        pieces = [np.empty((span.stop - span.start, n_cells), np.float32) for span in spans]
+        for cells, rows in table.matrix().map(
+            lambda _, block: columns(score(block), slice(None)), "Scores"
+        ):
+            for piece, span in zip(pieces, spans, strict=True):
+                piece[:, cells] = rows[span]
+        self.pieces |= dict(enumerate(pieces, first))
+        self.unread |= dict(enumerate(map(len, pieces), first))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from ..._utils import _parallel
 from ..._utils._jit import kernel, u64
+from ..expression.totals import total
 
 #: A test is a hit below this false discovery rate, in every table, figure and report.
 MAX_FDR = 0.05
@@ -46,26 +49,49 @@ def chi_squared(tables: NDArray[np.number]) -> tuple[NDArray[np.float64], NDArra
 
 def correlation(a: NDArray[np.floating], b: NDArray[np.floating]) -> NDArray[np.float64]:
     """Pearson correlation of each column of `a` with each column of `b`; NaN if one is constant."""
-    mean_a, mean_b = (x.mean(axis=0, dtype=np.float64).astype(x.dtype) for x in (a, b))
-    products = np.zeros((a.shape[1], b.shape[1]))
-    squares_a, squares_b = np.zeros(a.shape[1]), np.zeros(b.shape[1])
-    for cells in _parallel.spans(len(a), 2048):  # short float32 sums, gathered in float64
-        left = a[cells] - mean_a
-        right = left if b is a else b[cells] - mean_b
-        products += left.T @ right
-        squares_a += np.einsum("ij,ij->j", left, left)
-        squares_b += np.einsum("ij,ij->j", right, right)
-    products /= np.sqrt(np.where(np.ptp(a, axis=0) > 0, squares_a, np.nan))[:, None]
-    products /= np.sqrt(np.where(np.ptp(b, axis=0) > 0, squares_b, np.nan))
-    return np.asarray(np.clip(products, -1, 1, out=products))
+    # About the first cell, so that no large mean costs digits.
+    parts = (co_moments(a[s] - a[0], b[s] - b[0]) for s in _parallel.spans(len(a), 2048))
+    return correlation_from(*total(parts))
 
 
-def residuals(values: NDArray[np.float32], covariate: NDArray[np.floating]) -> NDArray[np.float32]:
-    """Take from each row of `values` its cubic fit to `covariate`."""
+def co_moments(a: NDArray[np.floating], b: NDArray[np.floating]) -> tuple[Any, ...]:
+    """Return what adds up over runs of cells: n, Σ a, Σ b, Σ a², Σ b² and Σ a·b.
+
+    The products are taken about the run's means, where float32 loses little.
+    """
+    n, means = len(a), [x.mean(axis=0, dtype=np.float64) for x in (a, b)]
+    left, right = a - means[0].astype(a.dtype), b - means[1].astype(b.dtype)
+    squares = [
+        np.einsum("ij,ij->j", x, x) + n * mean**2
+        for x, mean in zip((left, right), means, strict=True)
+    ]
+    return (
+        n,
+        n * means[0],
+        n * means[1],
+        *squares,
+        left.T @ right + np.outer(n * means[0], means[1]),
+    )
+
+
+def correlation_from(
+    n: int, a: Any, b: Any, squares_a: Any, squares_b: Any, products: Any
+) -> NDArray[np.float64]:
+    """Return the correlations that the total of some :func:`co_moments` gives."""
+
+    def length(sums: Any, squares: Any) -> Any:
+        spread = squares - sums**2 / n
+        return np.sqrt(np.where(spread > 1e-13 * squares, spread, np.nan))
+
+    r = (products - np.outer(a, b / n)) / length(a, squares_a)[:, None] / length(b, squares_b)
+    return np.asarray(np.clip(r, -1, 1, out=r))
+
+
+def cubics(covariate: NDArray[np.floating]) -> NDArray[np.float32]:
+    """Return orthonormal rows that span the cubics of `covariate`."""
     basis = np.polynomial.legendre.legvander(covariate / max(np.abs(covariate).max(), 1), 3)
-    basis = basis.astype(np.float32)
-    fit = np.linalg.lstsq(basis.T @ basis, basis.T @ values.T, rcond=None)[0]
-    return np.asarray(values - fit.T @ basis.T, np.float32)
+    rows, lengths, _ = np.linalg.svd(basis.astype(np.float64), full_matrices=False)
+    return np.ascontiguousarray(rows.T[lengths > 1e-6 * lengths[0]], np.float32)
 
 
 def group_means(values: NDArray[np.number], group: NDArray[np.integer]) -> NDArray[np.float64]:
@@ -84,7 +110,7 @@ def _add_rows(
     counts: NDArray[np.float64],
 ) -> None:
     for i in np.flatnonzero(group >= 0):
-        row, total, count = values[i], sums[group[i]], counts[group[i]]
+        row, own, count = values[i], sums[group[i]], counts[group[i]]
         for v in range(u64(len(row))):
-            total[v] += row[v] if np.isfinite(row[v]) else 0
+            own[v] += row[v] if np.isfinite(row[v]) else 0
             count[v] += np.isfinite(row[v])

@@ -69,17 +69,21 @@ class Groups:
 
 @kernel
 def add_by_group(
-    block: NDArray[np.number], codes: NDArray[np.int32], sums: NDArray[np.float64]
+    ranks: NDArray[np.float32], codes: NDArray[np.int32], sums: NDArray[np.float64]
 ) -> None:
-    """Add each row of a packed block to one row of `sums` for each row of `codes`."""
-    values = np.empty(WIDTH)
-    for i in range(u64(len(block))):
-        for v in range(u64(WIDTH)):
-            values[v] = block[i, v]
+    """Add each column of up to `WIDTH` ranks to one row of `sums` for each row of `codes`."""
+    n_rows, n = ranks.shape
+    strip = np.zeros((64, WIDTH))  # stays in the first-level cache while it is turned
+    for start in range(0, n, 64):
+        size = u64(min(64, n - start))
+        for row in range(u64(n_rows)):
+            for i in range(size):
+                strip[i, row] = ranks[row, u64(start) + i]
         for grouping in range(u64(len(codes))):
-            group = u64(codes[grouping, i])
-            for v in range(u64(WIDTH)):
-                sums[group, v] += values[v]
+            for i in range(size):
+                group = u64(codes[grouping, u64(start) + i])
+                for v in range(u64(WIDTH)):
+                    sums[group, v] += strip[i, v]
 
 
 @kernel

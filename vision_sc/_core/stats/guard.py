@@ -58,7 +58,7 @@ def guard(
             _add_powers(values, means, pool[some], basis.strata, own_weight, powers)
         return powers
 
-    powers = np.asarray(sum(blocks.map(of_block, "Guard")))
+    powers = blocks.sum(of_block, "Guard")
     profiles = bins.centred(genes.profiles[bins.genes])
     projections = members @ profiles
     observed = (projections**2).sum(axis=1) - powers[:, 4].sum(axis=0)

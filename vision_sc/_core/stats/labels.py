@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse, special
 
 from ..._utils._jit import kernel, u64
+from ..graph.weights import edges
 from . import mantel
 from .groups import Groups
 
@@ -83,8 +84,7 @@ def neighbour_labels(
 
     Cells with a negative code are excluded, and each cell's other neighbours share their weight.
     """
-    indptr = weights.indptr.astype(np.int64)
-    return _neighbour_labels(indptr, weights.indices, weights.data, codes, n_labels)
+    return _neighbour_labels(*edges(weights), codes, n_labels)
 
 
 @kernel
@@ -97,13 +97,13 @@ def _neighbour_labels(
 ) -> NDArray[np.float64]:
     table = np.zeros((n_labels, n_labels))
     for i in range(len(codes)):
-        edges = range(u64(indptr[i]), u64(indptr[i + 1]))
+        own = range(u64(indptr[i]), u64(indptr[i + 1]))
         labelled = 0.0
-        for e in edges:
+        for e in own:
             labelled += data[e] * (codes[u64(indices[e])] >= 0)
         if codes[i] >= 0 and labelled > 0:
             row, share = table[codes[i]], 1 / labelled
-            for e in edges:
+            for e in own:
                 label = codes[u64(indices[e])]
                 if label >= 0:
                     row[u64(label)] += data[e] * share

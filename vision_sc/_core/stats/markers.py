@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..._utils._jit import kernel, u64
 from ..expression.blocks import Blocks, CellBlock
 from ..expression.survey import Survey
+from ..expression.totals import add_cells
 from .bins import Bins
 from .groups import Groups
 from .saddlepoint import Matched, damped, matched_sums
@@ -52,27 +52,10 @@ def _differences(groups: Groups, sums: NDArray[np.float64]) -> NDArray[np.float6
 def _sums(
     blocks: Blocks, groupings: Sequence[Groups], bounds: NDArray[np.int64]
 ) -> NDArray[np.float64]:
-    def of_block(cells: slice, block: CellBlock) -> NDArray[np.float32]:
-        sums = np.zeros((bounds[-1], blocks.n_genes), np.float32)
+    def of_block(cells: slice, block: CellBlock) -> NDArray[np.float64]:
+        sums = np.zeros((bounds[-1], blocks.n_genes))
         for groups, first in zip(groupings, bounds, strict=False):
-            _add_by_group(*block, groups.codes[cells], sums[first:])
+            add_cells(block, groups.codes[cells], sums[first:])
         return sums
 
-    total = np.zeros((bounds[-1], blocks.n_genes))
-    for part in blocks.map(of_block, "Group means"):
-        total += part
-    return total
-
-
-@kernel
-def _add_by_group(
-    indptr: NDArray[np.int64],
-    genes: NDArray[np.int32],
-    values: NDArray[np.float32],
-    codes: NDArray[np.int32],
-    sums: NDArray[np.float32],
-) -> None:
-    for i in np.flatnonzero(codes >= 0):
-        row = sums[codes[i]]
-        for e in range(u64(indptr[i]), u64(indptr[i + 1])):
-            row[np.uint32(genes[e])] += values[e]
+    return np.asarray(blocks.sum(of_block, "Group means"))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from ..._utils._jit import kernel, u64
-from ..graph.folded import FoldedGraph
+from ..graph.cell_graph import CellGraph
 from .basic import empirical_pvalue
 from .ranks import as_rankable, rank_rows
 from .scan import by_cells, rows_of, scan
@@ -50,8 +50,7 @@ class Shuffles:
 
 def autocorrelation(
     variables: Sequence[NDArray[np.float64]],
-    graph: FoldedGraph,
-    linked: NDArray[np.bool_],
+    graph: CellGraph,
     n_null: int,
     seed: int,
 ) -> NDArray[np.float64]:
@@ -64,12 +63,10 @@ def autocorrelation(
     # Beyond these z, p is below its floor: by that chi-squared, or for any values at all by
     # Cantelli's inequality.
     plain = (special.chdtri(1, 1 / (n_null + 1)) - 1) / np.sqrt(2), np.sqrt(n_null)
-    nulls: dict[
-        Hashable, tuple[NDArray[np.float32], FoldedGraph, NDArray[np.bool_], list[int]]
-    ] = {}
-    for cells, places in by_cells(linked & ~np.isnan(values) for values in variables):
-        part = graph if cells.sum() == graph.n else graph.among(cells)
-        if part.n < 4 or not part.squares:
+    nulls: dict[Hashable, tuple[NDArray[np.float32], CellGraph, list[int]]] = {}
+    for cells, places in by_cells(graph.cells & ~np.isnan(values) for values in variables):
+        part = graph.among(cells)
+        if part.n < 4 or not part.degree.any():
             continue
         ranks = np.zeros((len(places), len(cells)), np.float32)
         ranks[:, cells] = rank_rows(np.array([as_rankable(variables[p][cells]) for p in places]))
@@ -83,23 +80,23 @@ def autocorrelation(
             if z[place] > (min(plain) if well_spread else plain[1]):
                 pvalues[place] = empirical_pvalue(0, n_null)
                 continue
-            values, on, among = np.sort(own), part, cells
+            values, on = np.sort(own), part
             if well_spread:
-                on, among = (graph, linked) if part.n >= _NEARLY_ALL * graph.n else (part, cells)
+                on = graph if part.n >= _NEARLY_ALL * graph.n else part
                 values = np.arange(on.n, dtype=np.float32)
                 values = rank_rows((values % 2 if kurtosis < _TWO_VALUED else values)[None])[0]
-            key = values.tobytes(), among.tobytes()
-            nulls.setdefault(key, (values, on, among, []))[-1].append(place)
-    for values, on, among, places in nulls.values():
+            key = values.tobytes(), on.cells.tobytes()
+            nulls.setdefault(key, (values, on, []))[-1].append(place)
+    for values, on, places in nulls.values():
         thresholds = z[places] * on.permutation_sd(_kurtosis(values))
-        pvalues[places] = _sequential(values, thresholds, on, among, n_null, seed)
+        pvalues[places] = _sequential(values, thresholds, on, n_null, seed)
     return out
 
 
 def within_batches(
     values: NDArray[np.float32],
     observed: NDArray[np.float64],
-    graph: FoldedGraph,
+    graph: CellGraph,
     batches: Sequence[NDArray[np.intp]],
     n_null: int,
     seed: int,
@@ -108,8 +105,7 @@ def within_batches(
 
     Returns the mean C′ of the permutations, and the p-value of the `observed` C′ (2 × rows).
     """
-    cells = np.zeros(values.shape[1], bool)
-    cells[np.concatenate(batches)] = True
+    cells = graph.cells
     total, higher, drawn = np.zeros((3, len(values)))
     rows, far, done = np.arange(len(values)), np.zeros(len(values), bool), 0
     while done < n_null and len(rows):
@@ -134,13 +130,12 @@ def _kurtosis(centred: NDArray[np.float32]) -> float:
 def _sequential(
     ranks: NDArray[np.float32],
     observed: NDArray[np.float64],
-    graph: FoldedGraph,
-    cells: NDArray[np.bool_],
+    graph: CellGraph,
     n_null: int,
     seed: int,
 ) -> NDArray[np.float64]:
-    """Permute the `ranks` of `cells` until each of `observed` is reached often enough."""
-    higher, drawn = np.zeros(len(observed)), np.zeros(len(observed))
+    """Permute the `ranks` of the graph's cells until each of `observed` is reached often enough."""
+    cells, (higher, drawn) = graph.cells, np.zeros((2, len(observed)))
     done, members, values = 0, [np.flatnonzero(cells)], np.zeros(len(cells), np.float32)
     values[cells] = ranks
     while done < n_null and (open_ := higher < _ENOUGH).any():

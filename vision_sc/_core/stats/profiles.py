@@ -45,11 +45,7 @@ def project(blocks: Blocks, basis: SmoothBasis) -> Projected:
             projection += sums.T @ functions[pools]
         return projection, totals, squares
 
-    passes = blocks.map(of_block, "Gene profiles")
-    projection, totals, squares = (part.copy() for part in next(passes))
-    for parts in passes:
-        for total, part in zip((projection, totals, squares), parts, strict=True):
-            total += part
+    projection, totals, squares = blocks.sum(of_block, "Gene profiles")
     sizes = np.bincount(basis.strata, basis.sizes)
     means = totals / sizes[:, None]
     left = squares - (totals * means).sum(axis=0)

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._utils._jit import kernel, u64
-from ..._utils._parallel import spans
 
 #: Variables are worked through this many at a time: one cell's 16-bit ranks fill two cache lines.
 WIDTH = 64
@@ -30,7 +27,7 @@ def rank_within(
     values: NDArray[np.float32], strata: NDArray[np.integer] | None, *, slack: int = 1
 ) -> NDArray[np.float32]:
     """Do :func:`rank_rows` in each stratum, and stretch its ranks to the range of all cells'."""
-    if strata is None:
+    if strata is None or not np.ptp(strata):
         return rank_rows(values, slack=slack)
     order = np.argsort(strata, kind="stable")
     for cells in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
@@ -46,29 +43,20 @@ def as_rankable(values: NDArray[np.floating]) -> NDArray[np.float32]:
 
 
 def pack(
-    ranks: NDArray[np.float32], position: NDArray[np.uint32], n_cells: int, *, exact: bool = False
-) -> NDArray[Any]:
+    ranks: NDArray[np.float32], position: NDArray[np.uint32], n_cells: int
+) -> NDArray[np.int16]:
     """Turn up to `WIDTH` rows of centred ranks into an `n_cells` × `WIDTH` block, 0 elsewhere.
 
-    Cell i goes to row `position[i]`. Unless `exact`, the ranks are multiplied by `rank_scale` and
-    held in 16 bits, which loses nothing up to 32,768 cells and 1 part in 65,536 beyond.
+    Cell i goes to row `position[i]`. The ranks are scaled to 16 bits, which loses nothing up to
+    32,768 cells and 1 part in 65,536 beyond.
     """
     n = ranks.shape[1]
-    if exact:
-        block = np.zeros((n_cells, WIDTH), np.float32)
-        for cells in spans(n, 512):
-            block[position[cells], : len(ranks)] = ranks[:, cells].T
-        return block
     memory = np.zeros((n_cells + 1) * WIDTH, np.int16)
     skip = -memory.ctypes.data % 64 // 2  # start on a cache line, or each cell would span three
     packed = memory[skip : skip + n_cells * WIDTH].reshape(n_cells, WIDTH)
-    _pack(ranks, position, np.float32(rank_scale(n)), packed)
+    scale = 2.0 * (32768 // n) if n <= 32768 else 65534 / n
+    _pack(ranks, position, np.float32(scale), packed)
     return packed
-
-
-def rank_scale(n: int) -> float:
-    """Return the factor that spreads the centred ranks of `n` cells over 16 bits."""
-    return 2.0 * (32768 // n) if n <= 32768 else 65534 / n
 
 
 @kernel

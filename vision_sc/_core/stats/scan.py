@@ -12,10 +12,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._utils import _parallel
+from ..._utils import _cluster, _parallel
+from ..graph.cell_graph import CellGraph
 from ..graph.folded import FoldedGraph
 from .groups import Groups, add_by_group
-from .ranks import WIDTH, pack, rank_scale, rank_within
+from .ranks import WIDTH, pack, rank_within
 
 #: Gives some variables as a new variables × cells array.
 Source = Callable[[slice], NDArray[np.float32]]
@@ -38,31 +39,30 @@ def scan(
     n_variables: int,
     *,
     cells: NDArray[np.bool_],
-    graph: FoldedGraph | None = None,
+    graph: CellGraph | FoldedGraph | None = None,
     groupings: Sequence[Groups] = (),
     role: Role = "observed",
 ) -> Scanned:
     """Rank the variables among `cells`, and test them on `graph` and by each of `groupings`.
 
     Exactly these cells must take part in the graph and in each grouping. Variables of a null are
-    ranked to within 1/200 of the cells, and have no sums of squares. Random signatures also take
-    rounded weights; permutations do not, since their C′ must be able to tie with the observed.
+    ranked to within 1/200 of the cells, and have no sums of squares. Random signatures go to the
+    workers of a cluster, if there is one.
     On a graph with strata, ranks are taken within each, and do not serve for `groupings`.
     """
-    position = np.arange(len(cells), dtype=np.uint32) if graph is None else graph.position
     bounds = np.cumsum([0, *(groups.n_groups for groups in groupings)])
     against_rest = [number for number, groups in enumerate(groupings) if groups.reference < 0]
-    codes = np.zeros((len(against_rest), len(cells)), np.int32)
+    codes = np.zeros((len(against_rest), np.count_nonzero(cells)), np.int32)
     for row, number in zip(codes, against_rest, strict=True):
-        row[position[cells]] = groupings[number].codes[cells] + bounds[number]
+        row[:] = groupings[number].codes[cells] + bounds[number]
 
-    if graph is not None and role == "random signatures":
-        _ = graph.rounded  # made once, before the threads or workers ask for it
-    step = _Step(source, cells, position[cells], graph, groupings, bounds, codes, role)
-    label = "Ranking" if role == "observed" else role.capitalize()
-    parts = _parallel.run(
-        step, _parallel.spans(n_variables, WIDTH), label, remote=role != "observed"
+    step, spans = (
+        _Step(source, cells, graph, groupings, bounds, codes, role),
+        _parallel.spans(n_variables, WIDTH),
     )
+    label, size = "Ranking" if role == "observed" else role.capitalize(), 8 * WIDTH * len(cells)
+    run = _cluster.run if role == "random signatures" else _parallel.run
+    parts = run(step, spans, label, bytes_each=size)
     c_prime, *sums = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
     return Scanned(c_prime, *(np.split(part, bounds[1:])[:-1] for part in sums))
 
@@ -92,8 +92,7 @@ def rows_of(values: NDArray[np.float32]) -> Source:
 class _Step:
     source: Source
     cells: NDArray[np.bool_]
-    position: NDArray[np.uint32]
-    graph: FoldedGraph | None
+    graph: CellGraph | FoldedGraph | None
     groupings: Sequence[Groups]
     bounds: NDArray[np.int64]
     codes: NDArray[np.int32]
@@ -101,28 +100,25 @@ class _Step:
 
     def __call__(self, which: slice) -> tuple[NDArray[np.float64], ...]:
         values, of_null = self.source(which), self.role != "observed"
-        n, width, n_cells = len(self.position), len(values), len(self.cells)
+        n, width, n_cells = self.codes.shape[1], len(values), len(self.cells)
         if n < n_cells:
             values = values.compress(self.cells, axis=1)
-        strata = None if self.graph is None else self.graph.strata
-        strata = None if strata is None else strata[self.cells]
+        strata = None if self.graph is None else self.graph.strata[self.cells]
         ranks = rank_within(values, strata, slack=max(1, n // 200) if of_null else 1)
 
         c_prime, sums = np.full(width, np.nan), np.zeros((self.bounds[-1], WIDTH))
         squares = np.zeros((len(sums), 0 if of_null else width))
-        if self.graph is not None or of_null:
-            block = pack(ranks, self.position, n_cells)
-        if self.graph is not None:
-            c_prime = self.graph.c_prime(block, rounded=self.role == "random signatures")[:width]
-        if len(self.codes) and of_null:
-            add_by_group(block, self.codes, sums)
-            sums /= rank_scale(n)
-        elif len(self.codes):
-            add_by_group(pack(ranks, self.position, n_cells, exact=True), self.codes, sums)
-            squares[:] = np.einsum("ij,ij->i", ranks, ranks, dtype=np.float64)
+        if len(self.codes):
+            add_by_group(ranks, self.codes, sums)
+            if not of_null:
+                squares[:] = np.einsum("ij,ij->i", ranks, ranks, dtype=np.float64)
         for groups, first in zip(self.groupings, self.bounds, strict=False):
             if groups.reference >= 0:
                 rows = slice(first, first + groups.n_groups)
                 sums[rows, :width], pair_squares = groups.against_reference(ranks)
                 squares[rows] = pair_squares[:, : squares.shape[1]]
+        if self.graph is not None:
+            block = pack(ranks, self.graph.position[self.cells], n_cells)
+            del values, ranks  # twice the size of the block
+            c_prime = self.graph.c_prime(block)[:width]
         return c_prime, sums[:, :width], squares

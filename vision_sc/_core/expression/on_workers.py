@@ -1,0 +1,96 @@
+"""Make a pass over a dask array on the workers of a cluster. Only what it finds comes back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from ..._utils import _cluster, _parallel
+from . import sources
+from .blocks import Blocks, CellBlock
+from .reading import Reader
+from .totals import total
+
+T = TypeVar("T")
+
+#: A task adds up this many blocks, or this many other tasks' totals.
+_FAN_IN = 4
+#: Some cells, the first cell of the chunks that hold them, and those chunks.
+Held = tuple[slice, int, list[list[Any]]]
+
+
+def blocks(reader: Reader, spans: list[slice], n_genes: int) -> Blocks:
+    """Return a matrix's blocks: on the workers, if it is a dask array and a client is active."""
+    if hasattr(reader.source, "dask") and _cluster.client() is not None:
+        return _OnWorkers(reader.read, spans, n_genes, reader)
+    return Blocks(reader.read, spans, n_genes)
+
+
+@dataclass(frozen=True)
+class _OnWorkers(Blocks):
+    reader: Reader
+
+    def map(
+        self, function: Callable[[slice, CellBlock], T], label: str
+    ) -> Iterator[tuple[slice, T]]:
+        import dask
+
+        sent = self._share(function)
+        tasks = [dask.delayed(_cluster.call)(sent, one) for one in self._held()]
+        with self.reader.explaining():
+            for number, result in _cluster.as_they_finish(tasks, label):
+                yield self.spans[number], result
+
+    def sum(
+        self,
+        function: Callable[[slice, CellBlock], Any],
+        label: str,
+        then: Callable[[Any], Any] = lambda found: found,
+    ) -> Any:
+        import dask
+        import dask.bag
+
+        sent, held = self._share(function), self._held()
+        runs = [
+            dask.delayed(_add_up)(sent, held[some]) for some in _parallel.spans(len(held), _FAN_IN)
+        ]
+        summed = dask.bag.from_delayed(runs).reduction(itemgetter(0), total, split_every=_FAN_IN)
+        last = dask.delayed(_cluster.call)(
+            _cluster.share(then), summed.to_delayed(optimize_graph=False)
+        )
+        with self.reader.explaining():
+            return _cluster.compute(last, runs, label)
+
+    def _share(self, function: Callable[[slice, CellBlock], Any]) -> Any:
+        steps = self.reader.steps
+
+        def of_chunks(held: Held) -> Any:
+            cells, start, chunks = held
+            block = sources.read(_joined(chunks), slice(cells.start - start, cells.stop - start))
+            return function(cells, steps(block, cells))
+
+        return _cluster.share(of_chunks)
+
+    def _held(self) -> list[Held]:
+        grid = self.reader.source.to_delayed()
+        starts, held = np.cumsum([0, *self.reader.source.chunks[0]]), []
+        for span in self.spans:
+            first, last = np.searchsorted(starts, [span.start, span.stop - 1], "right") - 1
+            held.append((span, int(starts[first]), grid[first : last + 1].tolist()))
+        return held
+
+
+def _add_up(function: Callable[[Held], Any], run: list[Held]) -> list[Any]:
+    return [total(map(function, run))]
+
+
+def _joined(chunks: list[list[Any]]) -> Any:
+    if not sparse.issparse(chunks[0][0]):
+        return np.block(chunks) if chunks[1:] or chunks[0][1:] else chunks[0][0]
+    rows = [sparse.hstack(row, "csr") if row[1:] else row[0].tocsr() for row in chunks]
+    return sparse.vstack(rows, "csr") if rows[1:] else rows[0]
