@@ -6,7 +6,7 @@ import math
 import re
 import secrets
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -73,6 +73,9 @@ _DESCRIBED = {
     "log1p": "logged (log1p)",
     "normalize": "scaled to {depth} and logged (log1p)",
 }
+#: The values in a block. Arrays this small reuse the memory of the last, and stay in the cache.
+#: Dask's tasks cost more, and so are larger.
+_BLOCK = 3e6
 #: Salts the names of dask arrays, which say nothing of the file behind them in another process.
 _PROCESS = secrets.token_hex()
 
@@ -182,7 +185,7 @@ class Expression:
         file = None
         if 6 * self._genes_per_cell * self.adata.n_obs > self._budget:
             file = TileFile(stay_mapped=self.in_memory and settings.max_memory is None)
-        return GeneMajor.build(blocks, file=file)
+        return GeneMajor.build(replace(blocks, spans=self._spans(math.inf)), file=file)
 
     @cached_property
     def _source(self) -> Any:
@@ -229,14 +232,15 @@ class Expression:
     def _genes_per_cell(self) -> float:
         return float(max(1, self._sample.nnz / self._sample.shape[0]))
 
-    @cached_property
-    def _spans(self) -> list[slice]:
+    def _spans(self, n_values: float) -> list[slice]:
+        """Cut the cells into blocks of at most about `n_values` stored values."""
         n, dense = self.adata.n_obs, sources.sparse_format(self._source) is None
-        bytes_per_cell = 24 * self._genes_per_cell + 8 * len(self.var) * dense
-        most = self._budget / max(4, _parallel.n_threads()) / bytes_per_cell
-        n_tiles = max(2, math.ceil(n / min(max(most, 256), MAX_TILE)))
+        values_per_cell = self._genes_per_cell + len(self.var) / 3 * dense
+        n_values = min(n_values, self._budget / max(4, _parallel.n_threads()) / 24)
+        n_tiles = max(2, math.ceil(n / min(max(n_values / values_per_cell, 256), MAX_TILE)))
         size, chunk = math.ceil(n / n_tiles), getattr(self._source, "chunksize", [1])[0]
-        return _parallel.spans(n, size // chunk * chunk or size)  # a dask chunk is read once
+        # A dask chunk is read once, and so is a block of its own if it is larger.
+        return _parallel.spans(n, max(size // chunk, 1) * chunk if chunk <= MAX_TILE else size)
 
     @property
     def _checks(self) -> Steps:
@@ -248,7 +252,8 @@ class Expression:
         )
 
     def _blocks(self, steps: Steps) -> Blocks:
-        return on_workers.blocks(self._reader(steps), self._spans, len(self.var))
+        spans = self._spans(math.inf if hasattr(self._source, "dask") else _BLOCK)
+        return on_workers.blocks(self._reader(steps), spans, len(self.var))
 
     def _reader(self, steps: Steps) -> Reader:
         return Reader(self._readable, steps, self._bad_value)

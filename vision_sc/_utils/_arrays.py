@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -17,6 +18,13 @@ def in_memory(value: Any) -> Any:
         if hasattr(type(value), method):
             return getattr(value, method)()
     return value
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type[np.number]) -> np.ndarray:
+    """Return zeros that start on a cache line, so that no run of 64 bytes spans two."""
+    n, size = math.prod(shape), np.dtype(dtype).itemsize
+    memory = np.zeros(n + 64 // size, dtype)
+    return memory[-memory.ctypes.data % 64 // size :][:n].reshape(shape)
 
 
 def digest(*parts: Any) -> str:

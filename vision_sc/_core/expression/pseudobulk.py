@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._utils import _memory, _parallel
-from .blocks import Blocks, CellBlock, from_dense
-from .totals import Cells, add_cells
+from .blocks import Blocks, CellBlock
+from .totals import by_row
 
 #: About this many cells of each group, evenly spaced, tell what value one count has.
 _PROBED_CELLS = 250
@@ -95,17 +96,12 @@ def pseudobulks(
     probed = (_places(of_cell) % strides == 0) & (sample >= 0)
     shape = 2 * len(group), n_genes
 
-    def unlog(cells: slice, block: CellBlock) -> tuple[Cells, list[float]]:
+    def unlog(cells: slice, block: CellBlock) -> tuple[Any, list[float]]:
         """Return the unlogged expression to add to each half, and the probed cells' depths."""
         values = block.values * np.float32(np.log(log_base))
         block = block._replace(values=np.expm1(values, out=values))
         found = [_depth(block, cell) for cell in np.flatnonzero(probed[cells])]
-        halves, row = np.unique(half[cells], return_inverse=True)
-        if len(halves) * n_genes > len(values) / 2:  # sums would be no smaller than cells
-            return Cells(block, half[cells], shape, weights[cells]), found
-        partial = np.zeros((len(halves), n_genes))
-        add_cells(block, row, partial, weights[cells])
-        return Cells(from_dense(partial), halves, shape), found
+        return by_row(block, half[cells], shape, np.float32, weights[cells]), found
 
     depths = np.zeros(len(sample))
     sums, depths[probed] = blocks.sum(unlog, "Pseudobulks")

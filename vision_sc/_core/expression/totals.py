@@ -1,7 +1,7 @@
 """What the blocks of a pass give, and how it adds up.
 
-A *part* is a number, an array, a list (lists are joined), :class:`Rows`, :class:`Cells`, or a
-tuple of parts.
+A *part* is a number, an array, a list (lists are joined), :class:`Rows`, what :func:`by_row`
+gives, or a tuple of parts.
 """
 
 from __future__ import annotations
@@ -26,21 +26,38 @@ class Rows:
     """Some distinct rows of an array of `n_rows`, whose other rows are 0."""
 
     which: NDArray[np.integer]
-    values: NDArray[np.float64]
+    values: NDArray[np.floating]
     n_rows: int
 
 
 @dataclass(frozen=True)
-class Cells:
-    """Cells to add, each times its weight, to their rows of a float32 table. Row -1 is none.
-
-    Where a block has about as many rows as cells, its own table would be larger than itself.
-    """
+class _Cells:
+    """The arguments of :func:`by_row`."""
 
     block: CellBlock
     rows: NDArray[np.integer]
     shape: tuple[int, int]
-    weights: NDArray[np.float64] | None = None
+    dtype: type[np.floating]
+    weights: NDArray[np.float64] | None
+
+
+def by_row(
+    block: CellBlock,
+    rows: NDArray[np.integer],
+    shape: tuple[int, int],
+    dtype: type[np.floating] = np.float64,
+    weights: NDArray[np.float64] | None = None,
+) -> Rows | _Cells:
+    """Return the part that adds each cell, times its weight, to its row of a table. -1 is none.
+
+    Where the block's own sums would be no smaller than its cells, they go straight to the total.
+    """
+    present = np.unique(rows[rows >= 0])
+    if len(present) * shape[1] > len(block.values) / 2:
+        return _Cells(block, rows, shape, dtype, weights)
+    sums = np.zeros((len(present), shape[1]))
+    add_cells(block, np.where(rows < 0, -1, np.searchsorted(present, rows)), sums, weights)
+    return Rows(present, sums.astype(dtype, copy=False), shape[0])
 
 
 def total(parts: Iterable[Any]) -> Any:
@@ -52,10 +69,11 @@ def _add(so_far: Any, part: Any) -> Any:
     if isinstance(part, tuple):
         return tuple(map(_add, so_far or [None] * len(part), part))
     if isinstance(part, Rows):
-        so_far = np.zeros((part.n_rows, *part.values.shape[1:])) if so_far is None else so_far
+        if so_far is None:
+            so_far = np.zeros((part.n_rows, *part.values.shape[1:]), part.values.dtype)
         so_far[part.which] += part.values
-    elif isinstance(part, Cells):
-        so_far = np.zeros(part.shape, np.float32) if so_far is None else so_far
+    elif isinstance(part, _Cells):
+        so_far = np.zeros(part.shape, part.dtype) if so_far is None else so_far
         add_cells(part.block, part.rows, so_far, part.weights)
     elif so_far is None:
         so_far = copy(part)

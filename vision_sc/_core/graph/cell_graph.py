@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._utils import _parallel
-from ..._utils._jit import kernel, on_stack, prefetch, u64
+from ..._utils._instructions import on_stack, prefetch
+from ..._utils._jit import kernel, u64
 from ..stats.ranks import WIDTH
 from . import geary
 from .order import graph_order

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._utils import _parallel
-from ..._utils._jit import i64, kernel, on_stack, u64
+from ..._utils._instructions import on_stack
+from ..._utils._jit import i64, kernel, u64
 from ..stats.ranks import WIDTH
 from . import geary
 from .cell_graph import CellGraph

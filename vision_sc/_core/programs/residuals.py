@@ -13,7 +13,7 @@ from scipy import sparse
 
 from ..._utils._jit import kernel, u64
 from ..expression.blocks import Blocks, CellBlock
-from ..expression.totals import Cells, Rows
+from ..expression.totals import Rows, by_row
 from .pooled_graph import WIDTH, PooledGraph
 
 T = TypeVar("T")
@@ -91,7 +91,7 @@ class DepthFit:
 
         def of_block(cells: slice, block: CellBlock) -> Any:
             if not is_exact:
-                return Cells(block, pool[cells], shape)
+                return by_row(block, pool[cells], shape, np.float32)
             return [
                 (pool[cells], sparse.csr_matrix(block[::-1], (block.n_cells, shape[1])).tocsc())
             ]

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from ..expression.blocks import Blocks, CellBlock
 from ..expression.survey import Survey
-from ..expression.totals import add_cells
+from ..expression.totals import by_row
 from .bins import Bins
 from .groups import Groups
 from .saddlepoint import Matched, damped, matched_sums
@@ -37,8 +37,7 @@ def marker_tests(
     for places in np.split(np.arange(len(groupings)), np.flatnonzero(np.diff(passes)) + 1):
         some = [groupings[place] for place in places.tolist()]
         bounds = np.cumsum([0, *(groups.n_groups for groups in some)])
-        parts = np.split(_sums(blocks, some, bounds), bounds[1:-1])
-        differences = np.vstack(list(map(_differences, some, parts)))
+        differences = np.vstack(list(map(_differences, some, _sums(blocks, some))))
         found = matched_sums(damped(differences / spread, usable), weights, bins)
         yield from map(Matched, np.split(found.zscore, bounds[1:-1]))
 
@@ -49,13 +48,10 @@ def _differences(groups: Groups, sums: NDArray[np.float64]) -> NDArray[np.float6
     return np.asarray(sums / sizes[0] - others / sizes[1])
 
 
-def _sums(
-    blocks: Blocks, groupings: Sequence[Groups], bounds: NDArray[np.int64]
-) -> NDArray[np.float64]:
-    def of_block(cells: slice, block: CellBlock) -> NDArray[np.float64]:
-        sums = np.zeros((bounds[-1], blocks.n_genes))
-        for groups, first in zip(groupings, bounds, strict=False):
-            add_cells(block, groups.codes[cells], sums[first:])
-        return sums
+def _sums(blocks: Blocks, groupings: Sequence[Groups]) -> Iterator[NDArray[np.float64]]:
+    """Give each grouping's groups × genes sums, from one pass."""
 
-    return np.asarray(blocks.sum(of_block, "Group means"))
+    def of_block(cells: slice, block: CellBlock) -> tuple[object, ...]:
+        return tuple(by_row(block, g.codes[cells], (g.n_groups, blocks.n_genes)) for g in groupings)
+
+    yield from blocks.sum(of_block, "Group means")

@@ -6,14 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from ..._utils import _parallel
 from ..._utils._jit import kernel, u64
 from ..expression.blocks import Blocks, CellBlock
+from ..expression.totals import by_row
 from ..graph.basis import SmoothBasis
-
-#: Pools are summed and projected this many at a time, which bounds the memory.
-_POOLS = 64
 
 
 class Projected(NamedTuple):
@@ -30,52 +28,37 @@ class Projected(NamedTuple):
 
 def project(blocks: Blocks, basis: SmoothBasis) -> Projected:
     """Make the pass. Sums are in float64, so that the null's draws do not depend on the blocks."""
-    functions, n_genes = basis.values, blocks.n_genes
+    shape = len(basis.strata), blocks.n_genes
 
-    def of_block(cells: slice, block: CellBlock) -> tuple[Any, Any, Any]:
+    def of_block(cells: slice, block: CellBlock) -> tuple[Any, Any]:
         pool = basis.pool[cells]
-        present = np.unique(pool[pool >= 0])
-        order = np.argsort(pool, kind="stable")
-        bounds = np.append(np.searchsorted(pool[order], present), len(pool))
-        projection = np.zeros((n_genes, functions.shape[1]))
-        totals, squares = np.zeros((basis.n_strata, n_genes)), np.zeros(n_genes)
-        for some in _parallel.spans(len(present), _POOLS):
-            pools, own = present[some], bounds[some.start : some.stop + 1]
-            sums = _pool_sums(*block, order, own, basis.strata[pools], totals, squares)
-            projection += sums.T @ functions[pools]
-        return projection, totals, squares
+        return by_row(block, pool, shape), _squares(*block, pool, shape[1])
 
-    projection, totals, squares = blocks.sum(of_block, "Gene profiles")
-    sizes = np.bincount(basis.strata, basis.sizes)
-    means = totals / sizes[:, None]
-    left = squares - (totals * means).sum(axis=0)
-    spread = np.sqrt(np.where(left > 1e-9 * squares, left, 0) / sizes.sum())
-    projection /= np.where(spread > 0, spread, np.inf)[:, None]
-    return Projected(means, spread, projection.astype(np.float32))
+    def of_pools(sums: tuple[Any, Any]) -> Projected:
+        by_pool, squares = sums
+        members = sparse.csr_matrix((np.ones(shape[0]), (basis.strata, np.arange(shape[0]))))
+        totals, sizes = members @ by_pool, members @ basis.sizes
+        means = totals / sizes[:, None]
+        left = squares - (totals * means).sum(axis=0)
+        spread = np.sqrt(np.where(left > 1e-9 * squares, left, 0) / sizes.sum())
+        projection = by_pool.T @ basis.values / np.where(spread > 0, spread, np.inf)[:, None]
+        return Projected(means, spread, projection.astype(np.float32))
+
+    found: Projected = blocks.sum(of_block, "Gene profiles", of_pools)
+    return found
 
 
 @kernel
-def _pool_sums(
+def _squares(
     indptr: NDArray[np.int64],
     genes: NDArray[np.int32],
     values: NDArray[np.float32],
-    order: NDArray[np.intp],
-    bounds: NDArray[np.intp],
-    strata: NDArray[np.intp],
-    totals: NDArray[np.float64],
-    squares: NDArray[np.float64],
+    pool: NDArray[np.int32],
+    n_genes: int,
 ) -> NDArray[np.float64]:
-    """Return pools × genes sums of cells `order[bounds[p]:bounds[p + 1]]`, and add to the rest."""
-    sums, running = np.empty((len(strata), len(squares))), np.zeros(len(squares))
-    for pool in range(len(strata)):
-        for i in order[bounds[pool] : bounds[pool + 1]]:
-            for e in range(u64(indptr[i]), u64(indptr[i + 1])):
-                gene, value = np.uint32(genes[e]), np.float64(values[e])
-                running[gene] += value
-                squares[gene] += value * value
-        row, total = sums[pool], totals[strata[pool]]
-        for g in range(u64(len(running))):
-            row[g] = running[g]
-            total[g] += running[g]
-            running[g] = 0
-    return sums
+    """Return each gene's Σ x² over the cells that are in a pool."""
+    squares = np.zeros(n_genes)
+    for i in np.flatnonzero(pool >= 0):
+        for e in range(u64(indptr[i]), u64(indptr[i + 1])):
+            squares[np.uint32(genes[e])] += np.float64(values[e]) ** 2
+    return squares

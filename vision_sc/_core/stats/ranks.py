@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._utils._arrays import aligned_zeros
 from ..._utils._jit import kernel, u64
 
 #: Variables are worked through this many at a time: one cell's 16-bit ranks fill two cache lines.
@@ -51,9 +52,7 @@ def pack(
     32,768 cells and 1 part in 65,536 beyond.
     """
     n = ranks.shape[1]
-    memory = np.zeros((n_cells + 1) * WIDTH, np.int16)
-    skip = -memory.ctypes.data % 64 // 2  # start on a cache line, or each cell would span three
-    packed = memory[skip : skip + n_cells * WIDTH].reshape(n_cells, WIDTH)
+    packed = aligned_zeros((n_cells, WIDTH), np.int16)
     scale = 2.0 * (32768 // n) if n <= 32768 else 65534 / n
     _pack(ranks, position, np.float32(scale), packed)
     return packed
