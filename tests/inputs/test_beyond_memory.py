@@ -133,3 +133,16 @@ def test_results_read_lazily(analysed, tmp_path):
     lazy = ad.experimental.read_lazy(tmp_path / "a.zarr")
     assert vs.get.results(lazy)["current"].all()
     pd.testing.assert_frame_equal(vs.get.autocorr(lazy), vs.get.autocorr(analysed))
+
+
+def test_a_backed_matrix_goes_to_cellxgene_in_blocks(analysed, tmp_path, monkeypatch):
+    analysed.raw = analysed.copy()
+    analysed.write_h5ad(tmp_path / "a.h5ad")
+    adata = ad.read_h5ad(tmp_path / "a.h5ad", backed="r")
+    monkeypatch.setattr("vision_sc.io._cellxgene._write._CELLS", 250)
+    written, write = [], ad.io.write_elem
+    monkeypatch.setattr(ad.io, "write_elem", lambda *a, **k: written.append(a) or write(*a, **k))
+    vs.io.write_cellxgene(adata, tmp_path / "b.h5ad")
+    assert [value.shape[0] for _, key, value in written if key == "X"] == [250, 250]
+    again = ad.read_h5ad(tmp_path / "b.h5ad")
+    assert (again.X != analysed.X).nnz == (again.raw.X != analysed.X).nnz == 0

@@ -1,6 +1,7 @@
 """On a dask cluster the matrix stays on the workers, and the results are one machine's."""
 
 import os
+import pickle
 import signal
 import threading
 
@@ -10,11 +11,15 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, Future, LocalCluster
 from scipy import sparse
 
 import vision_sc as vs
 from vision_sc._core.expression import sources
+from vision_sc._core.expression.pseudobulk import pseudobulks
+from vision_sc._core.stats.ranks import rank_rows
+from vision_sc._inputs import _matrix
+from vision_sc._utils import _cluster
 from vision_sc.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sending large graph", "ignore::ResourceWarning")
@@ -61,6 +66,52 @@ def test_only_a_sample_of_the_matrix_reaches_the_client(
         cells.X.data[cells.X.indptr[150]] = np.nan
         with pytest.raises(vs.InputError, match="NaN, for cell 'cell150'"):
             vs.tl.score(in_chunks(cells, tmp_path), library)
+
+
+def test_the_client_gets_one_total_of_each_pass(cells, library, cluster, tmp_path, monkeypatch):
+    """Neither cells nor blocks' sums come back, be the samples as small as one cell."""
+    monkeypatch.setattr(vs.settings, "max_memory", 1e-4)
+    lazy, fetched, result = in_chunks(cells, tmp_path), [], Future.result
+    monkeypatch.setattr(Future, "result", lambda f: fetched.append(found := result(f)) or found)
+    with Client(cluster):
+        blocks = _matrix.choose(lazy, layer=None, use_raw=None, transform="log1p").blocks
+        bulks = pseudobulks(blocks, np.arange(600), np.zeros(600, int))
+        assert len(blocks.spans) > 2
+        assert sum(not isinstance(one, int) for one in fetched) == 1
+        np.testing.assert_allclose(bulks[0].sums[:, 0], cells.X.toarray(), 1e-5)
+
+        fetched.clear()
+        vs.tl.programs(lazy)
+    assert len(vs.get.programs(lazy))
+    assert not any(
+        b"scipy.sparse" in (text := pickle.dumps(one)) or b"CellBlock" in text for one in fetched
+    )
+
+
+@pytest.mark.parametrize("form", ["uneven", "one chunk", "dense grid", "sparse grid"])
+def test_persisted_chunks_of_any_shape(cells, library, cluster, form, monkeypatch):
+    monkeypatch.setattr(vs.settings, "max_memory", 1e-4)
+    chunks = {"uneven": ((7, 300, 1, 92, 200), -1), "one chunk": -1}.get(form, (40, 700))
+    lazy = cells.copy()
+    vs.tl.score(cells, library)
+    vs.tl.importance(cells)
+    with Client(cluster):
+        matrix = cells.X.toarray() if form == "dense grid" else cells.X
+        lazy.X = da.from_array(matrix, chunks).persist()
+        vs.tl.score(lazy, library)
+        vs.tl.importance(lazy)
+        np.testing.assert_array_equal(lazy.obsm["vision_scores"], cells.obsm["vision_scores"])
+        assert_same_tables(lazy, cells)
+
+
+def test_a_function_passes_from_worker_to_worker(cluster):
+    offset = np.arange(3)
+    with Client(cluster) as client:
+        client.wait_for_workers(2)
+        sent = _cluster.share(lambda x: rank_rows(np.float32([offset + x])).tolist())
+        for address in client.nthreads():
+            task = client.submit(_cluster.call, sent, 1, workers=[address], pure=False)
+            assert task.result(timeout=120) == [[-1, 0, 1]]
 
 
 def test_the_command(cells, library, cluster, tmp_path):

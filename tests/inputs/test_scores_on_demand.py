@@ -6,6 +6,9 @@ import pandas as pd
 import pytest
 
 import vision_sc as vs
+from vision_sc._core.expression.blocks import Blocks
+from vision_sc._inputs import _scores
+from vision_sc._utils._parallel import spans
 
 
 @pytest.fixture(scope="module")
@@ -51,3 +54,45 @@ def test_no_score_is_computed_from_an_edited_matrix(whole_and_partial):
     assert vs.get.scores(adata, names[0]).shape == (300, 1)
     with pytest.raises(vs.StaleError, match="matrix changed"):
         vs.get.scores(adata, names[-1])
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    """The labels of the passes over a matrix, as they are made."""
+    labels, make = [], Blocks.map
+    monkeypatch.setattr(Blocks, "map", lambda *a: labels.append(a[2]) or make(*a))
+    return labels
+
+
+def test_the_default_analysis_makes_few_passes_and_no_copy(passes, monkeypatch):
+    for copy in "expression.gene_major.GeneMajor.build", "graph.folded.FoldedGraph.of":
+        monkeypatch.setattr(f"vision_sc._core.{copy}", None)
+    for n_signatures in 20, 400:
+        passes.clear()
+        vs.tl.analyze(*vs.datasets.simulate(300, n_genes=800, n_signatures=n_signatures))
+        assert len(passes) == 8  # with one for the depth of counts, and one to size small data
+
+
+def test_only_ranks_take_more_passes_for_more_signatures(
+    whole_and_partial, passes, monkeypatch, tmp_path
+):
+    adata = whole_and_partial[1].copy()
+    monkeypatch.setattr(vs.settings, "max_scores_memory", 1e-4)  # 64 signatures a pass
+    vs.tl.components(adata)
+    vs.tl.modules(adata, max_fdr=1.1)
+    vs.io.write_cellxgene(adata, tmp_path / "a.h5ad")
+    assert passes == ["Components", "Modules", "Scores"]
+    assert vs.get.modules(adata)["module"].nunique() > 3
+
+
+@pytest.mark.parametrize("size", [1, 7, 64, 150])
+def test_each_window_is_scored_once_in_any_order(whole_and_partial, passes, monkeypatch, size):
+    whole, partial = whole_and_partial
+    monkeypatch.setattr(vs.settings, "max_scores_memory", 4 * 300 * 130e-9)
+    which = np.random.default_rng(0).permutation(200)
+    source, parts = _scores.stored(partial).source(which), spans(200, size)
+    for number in np.random.default_rng(size).permutation(len(parts)):
+        expected = whole.obsm["vision_scores"][:, which[parts[number]]].T
+        np.testing.assert_array_equal(source(parts[number]), expected)
+    assert passes == ["Scores"] * 2
+    assert not source.pieces

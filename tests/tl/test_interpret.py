@@ -7,6 +7,7 @@ import pytest
 
 import vision_sc as vs
 from vision_sc._core.stats import modules
+from vision_sc.tl import _ranked
 
 
 def test_importance_follows_the_formula(analysed, library):
@@ -95,3 +96,13 @@ def test_stability_under_the_other_test_and_with_more_neighbours(analysed):
         vs.pp.neighbors(analysed, n_neighbors=k)
         vs.tl.autocorr(analysed, obs=[], test="paper", n_null=500)
         assert table.loc[k, "n_hits"] == vs.get.autocorr(analysed)["hit"].sum()
+
+
+@pytest.mark.parametrize(("test", "n_scans"), [("matched", 1), ("paper", 2)])
+def test_stability_ranks_once_for_all_numbers(cells, library, monkeypatch, test, n_scans):
+    vs.tl.score(cells, library)
+    vs.tl.autocorr(cells, obs=[], test=test, n_null=100)
+    calls, scan = [], _ranked.scan
+    monkeypatch.setattr(_ranked, "scan", lambda *a, **k: calls.append(k["graphs"]) or scan(*a, **k))
+    vs.tl.stability(cells)
+    assert list(map(len, calls)) == [4] * n_scans

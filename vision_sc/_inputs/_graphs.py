@@ -29,6 +29,8 @@ class Graph:
     weights: sparse.csr_matrix
     #: Each cell's slide, if there are several. No edge joins two, and nulls permute within them.
     strata: NDArray[np.int32] | None = None
+    #: The order of the cells to work in, if that of a like graph is known.
+    order: NDArray[np.int64] | None = None
 
     @cached_property
     def cells(self) -> NDArray[np.bool_]:
@@ -37,7 +39,7 @@ class Graph:
 
     @cached_property
     def edges(self) -> CellGraph:
-        return CellGraph.of(self.weights, self.cells, self.strata)
+        return CellGraph.of(self.weights, self.cells, self.strata, self.order)
 
     @cached_property
     def folded(self) -> FoldedGraph:

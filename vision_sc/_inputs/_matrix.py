@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,7 @@ from .._utils import _arguments, _arrays, _call_cache, _memory, _parallel
 from .._utils._errors import InputError, not_found, some
 from .._utils._settings import logger, settings
 
+T = TypeVar("T")
 Transform = Literal["auto", "none", "log1p", "normalize"]
 
 MIXED = (
@@ -135,19 +136,27 @@ class Expression:
     @property
     def blocks(self) -> Blocks:
         """The log-normalised matrix, to be read in passes that hold a few blocks at a time."""
-        return self._blocks(self._checks._replace(log=self.transform != "none", depth=self.depth))
+        steps = self._checks._replace(log=self.transform != "none", depth=self.depth)
+        return replace(self._blocks(steps), waiting=self.once("waiting", list))
 
     @cached_property
     def survey(self) -> Survey:
         """Each gene's detection, mean and variance. The steps of one call share the pass."""
-        key = "survey", self.layer, self.use_raw, self.transform, self.depth
-        return _call_cache.once(self.adata, key, lambda: survey(self.blocks))
+        return self.once("survey", lambda: survey(self.blocks))
 
     @property
     def matrix(self) -> GeneMajor:
         """The log-normalised matrix, gene by gene. The steps of one call share it."""
-        key = "matrix", self.layer, self.use_raw, self.transform, self.depth
-        return _call_cache.once(self.adata, key, lambda: self.gene_major(self.blocks))
+        return self.once("matrix", lambda: self.gene_major(self.blocks))
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Share a costly value, which follows from this matrix, between the steps of one call."""
+        return _call_cache.once(self.adata, (key, *self.identity), compute)
+
+    @property
+    def identity(self) -> tuple[str, str, float]:
+        """What tells these values from others of the same AnnData, within one call."""
+        return self.name, self.transform, self.depth
 
     def genes(self, columns: NDArray[np.integer]) -> NDArray[np.float32]:
         """Return a few distinct genes as a genes × cells array, without keeping the others."""

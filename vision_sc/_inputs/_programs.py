@@ -70,7 +70,7 @@ def stored(adata: AnnData) -> Programs:
     if not len(found["names"]):
         return Programs(names(adata), sets(found), np.empty((adata.n_obs, 0), np.float32))
     table = adata.obsm.get(PROGRAM_SCORES)
-    if table is None or not np.isin(_fingerprints.hashes(table), found["score_hashes"]).all():
+    if table is None or not _fingerprints.among(_fingerprints.hashes(table), found["score_hashes"]):
         raise StaleError(
             f"obsm[{PROGRAM_SCORES!r}] was removed, edited, or joined to other scores by concat. "
             f"Run {RERUN} again."
@@ -92,7 +92,7 @@ def matrix_hashes(adata: AnnData, expression: Expression) -> NDArray[np.uint64]:
 def gives_the_scores(adata: AnnData, expression: Expression) -> bool:
     """Tell whether a matrix is the one that was scored, be it normalised in place since."""
     programs = stored(adata)
-    if np.isin(matrix_hashes(adata, expression), record(adata)["matrix_hashes"]).all():
+    if _fingerprints.among(matrix_hashes(adata, expression), record(adata)["matrix_hashes"]):
         return True
     again = scorer(expression).score(expression.blocks, programs.sets)
     return np.allclose(again, programs.values, 1e-4, 1e-4)

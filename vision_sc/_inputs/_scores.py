@@ -20,8 +20,8 @@ from . import _matrix
 from ._matrix import Expression
 
 RESCORE = "vs.tl.score(adata, signatures)"
-#: The most bytes of scores that one pass computes on demand.
-_WINDOW = 2**31
+#: The most bytes of scores beside a matrix on disk, and that one pass computes on demand.
+_WINDOW = 2**32
 #: Fingerprints of matrices, in another form than was scored, that were seen to give their scores.
 _equivalent: set[str] = set()
 
@@ -59,7 +59,9 @@ def stored(adata: AnnData) -> Scores:
     if SCORES not in adata.obsm:
         raise StaleError(f"obsm[{SCORES!r}] was removed. Run {RESCORE} again.")
     table, part = adata.obsm[SCORES], _fingerprints.changed(adata, found)
-    if part == _fingerprints.CELLS and _among(_fingerprints.hashes(table), found["score_hashes"]):
+    if part == _fingerprints.CELLS and _fingerprints.among(
+        _fingerprints.hashes(table), found["score_hashes"]
+    ):
         part = None
     held = found.get("held", np.arange(int(found["used"].sum())))
     if part is not None or table.shape[1:] != held.shape:
@@ -77,7 +79,7 @@ def budget(*, in_memory: bool) -> float:
     """Return the bytes that scores may take, beside a matrix that is in memory or is not."""
     if settings.max_scores_memory is not None:
         return settings.max_scores_memory * 1e9
-    return _memory.available() / 2 if in_memory else min(_memory.available() / 2, 4e9)
+    return _memory.available() / 2 if in_memory else min(_memory.available() / 2, _WINDOW)
 
 
 def same_matrix(adata: AnnData) -> Expression:
@@ -96,7 +98,7 @@ def find_matrix(adata: AnnData) -> tuple[Expression, bool]:
     found, scores = record(adata), stored(adata) if SCORES in adata.obsm else None
     if scores is not None:
         for one in _matrix.candidates(adata, found, as_recorded=True):
-            if _among(matrix_hashes(adata, one), found["matrix_hashes"]):
+            if _fingerprints.among(matrix_hashes(adata, one), found["matrix_hashes"]):
                 return one, True
         for one in _matrix.candidates(adata, found):
             seen = _arrays.digest(matrix_hashes(adata, one))
@@ -121,10 +123,6 @@ def successors(adata: AnnData) -> list[Expression]:
 def matrix_hashes(adata: AnnData, expression: Expression) -> NDArray[np.uint64]:
     """Return a hash for each cell that ties its scores to its row of a matrix."""
     return np.asarray(_fingerprints.hashes(adata.obsm[SCORES]) * np.uint64(3) + expression.hashes)
-
-
-def _among(hashes: NDArray[np.uint64], known: NDArray[np.uint64]) -> bool:
-    return np.array_equal(hashes, known) or bool(np.isin(hashes, known).all())
 
 
 def _gives(expression: Expression, scores: Scores) -> bool:

@@ -59,6 +59,11 @@ def hashes(table: Any) -> NDArray[np.uint64]:
     return _call_cache.once(table, "hashes", lambda: row_hashes(_arrays.in_memory(table)))
 
 
+def among(rows: NDArray[np.uint64], known: NDArray[np.uint64]) -> bool:
+    """Tell whether each of some rows' hashes is a known one."""
+    return np.array_equal(rows, known) or bool(np.isin(rows, known).all())
+
+
 def as_fields(inputs: Mapping[Input, str | None]) -> dict[str, Any]:
     """Return the fields in which a record keeps its inputs' fingerprints."""
     columns = [p.slot for p in inputs], [p.name for p in inputs], inputs.values()

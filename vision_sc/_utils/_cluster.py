@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
-from . import _parallel
+from . import _parallel, _progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -40,7 +40,7 @@ def run(
     results = _parallel.in_order(
         lambda item: active.submit(call, sent, item, pure=False), items, ahead
     )
-    return _parallel.with_progress(results, len(items), label)
+    return _progress.counted(results, len(items), label)
 
 
 def share(function: Callable[..., Any]) -> Any:
@@ -59,7 +59,7 @@ def call(function: Callable[[Item], Result], item: Item) -> Result:
 
 def as_they_finish(tasks: Sequence[Any], label: str) -> Iterator[tuple[int, Any]]:
     """Compute delayed `tasks`. Yield each one's number and result, which its worker then drops."""
-    return _parallel.with_progress(_finishing(_submit(tasks)), len(tasks), label)
+    return _progress.counted(_finishing(_submit(tasks)), len(tasks), label)
 
 
 def compute(last: Any, steps: Sequence[Any], label: str) -> Any:
@@ -69,7 +69,7 @@ def compute(last: Any, steps: Sequence[Any], label: str) -> Any:
     # A future of a step itself would keep its result in memory until the client had seen it.
     result, *done = _submit([last, *map(dask.delayed(len), steps)])
     try:
-        for _ in _parallel.with_progress(_finishing(done), len(steps), label):
+        for _ in _progress.counted(_finishing(done), len(steps), label):
             pass
         return result.result()
     finally:

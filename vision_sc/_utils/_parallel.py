@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -14,11 +13,9 @@ from functools import cache
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
 
-from . import _memory
+from . import _memory, _progress
 from ._errors import InputError
-from ._settings import settings
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -64,17 +61,7 @@ def run(
     n = n_threads()
     if n > 2 and bytes_each:
         n = max(2, min(n, int(_memory.available() / 2 / bytes_each)))
-    return with_progress(_on_threads(function, items, n), len(items), label)
-
-
-def with_progress(results: Iterator[Result], total: int, label: str | None) -> Iterator[Result]:
-    """Pass on `results`, with a bar if they take long and someone watches."""
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    quiet = label is None or not (settings.progress and watched)
-    with tqdm(desc=label, total=total, delay=2, leave=False, disable=quiet) as bar:
-        for result in results:
-            bar.update()
-            yield result
+    return _progress.counted(_on_threads(function, items, n), len(items), label)
 
 
 def each(

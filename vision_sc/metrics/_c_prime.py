@@ -42,5 +42,7 @@ def c_prime(graph: Any, values: Any) -> float | NDArray[np.float64]:
     for cells, places in by_cells(linked(weights) & np.isfinite(rows)):
         if cells.sum() > 1:
             source = rows_of(np.array([as_rankable(np.nan_to_num(rows[p])) for p in places]))
-            out[places] = scan(source, len(places), cells=cells, graph=edges.among(cells)).c_prime
+            out[places] = scan(
+                source, len(places), cells=cells, graphs=[edges.among(cells)]
+            ).c_prime[0]
     return float(out[0]) if given.ndim == 1 else out

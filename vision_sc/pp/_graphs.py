@@ -28,7 +28,7 @@ def choose_k(n_neighbors: int | None, n_cells: int) -> int:
     k = default_k(n_cells) if n_neighbors is None else n_neighbors
     edges = n_cells * _arguments.count(k, "n_neighbors", most=n_cells - 1)
     _memory.require(
-        14 * edges + 8 * edges * (edges <= MAX_DISTANCES),
+        9 * edges + 8 * edges * (edges <= MAX_DISTANCES),
         f"A graph of {n_cells:,} cells with {k:,} neighbours each",
         "Lower n_neighbors, or pool the cells with vs.pp.micropool.",
     )

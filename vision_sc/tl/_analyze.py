@@ -19,6 +19,7 @@ from .._core.graph.metrics import as_euclidean
 from .._core.scoring.methods import MethodName
 from .._inputs import _graphs, _map, _matrix, _obs, _results, _scores, _slides, _spaces
 from .._store import _editing, _keys, _records
+from .._types._variables import Categorical
 from .._utils import _arguments, _arrays
 from .._utils._errors import InputError
 from .._utils._settings import logger
@@ -26,10 +27,10 @@ from ..io._orthologs import OrthologSource
 from ..io._signatures._read import SignatureSource, read_signatures
 from ..pp._graphs import choose_k
 from ..pp._latent import space, with_space
-from . import _gene_tests, _prepare, _ranked
+from . import _components, _gene_tests, _importance, _prepare, _ranked
 from ._random import check_n_null
 from ._score import checked_options
-from ._signature_tests import Test
+from ._signature_tests import Test, ask_for_markers, ask_for_profiles
 
 Embedding = Literal["auto", "umap", "tsne", "none"]
 
@@ -190,6 +191,7 @@ def analyze(
         _prepare.graph(adata, neighbors_key=key)
         latent = with_space(adata, _map_of(adata, key), **matrix)
         _add_map_and_clusters(adata, latent, embedding, seed, matrix, obs, cluster=groupby is None)
+        _announce(adata, keys, latent, _obs.groupings(adata, groupby, obs), test)
         if programs:
             genes = {"gene_symbols": gene_symbols, "exclude": exclude, **matrix}
             tl.programs(adata, neighbors_key=keys[-1], rng=seed, **({} if library else genes))
@@ -272,6 +274,22 @@ def _add_map_and_clusters(
         logger.info(f"No obs column groups the cells, so obs[{_keys.CLUSTERS!r}] was added.")
 
 
+def _announce(
+    adata: AnnData, keys: list[str], latent: _map.Map, labels: list[Categorical], test: Test
+) -> None:
+    """Say what the later steps will need, so that they share their rankings and passes."""
+    if not _scores.exist(adata):
+        return
+    groupings, expression = [one.groups() for one in labels], _prepare.scores(adata)[1]
+    _ranked.expected(adata).extend(groupings)
+    _importance.ask(adata)
+    _components.ask(adata, space(adata, latent.use_rep, latent.n_pcs)[2])
+    if test == "matched":
+        ask_for_markers(expression, groupings)
+        for key in keys:
+            ask_for_profiles(expression, _prepare.graph(adata, neighbors_key=key))
+
+
 def _run_tests(
     adata: AnnData,
     keys: list[str],
@@ -284,7 +302,6 @@ def _run_tests(
 ) -> None:
     groupings = _obs.groupings(adata, groupby, obs)
     groupby = [column.name for column in groupings]
-    _ranked.expected(adata).extend(one.groups() for one in groupings)
     if _scores.exist(adata):
         tl.importance(adata)  # before the audit, which reads it
     for key in keys:

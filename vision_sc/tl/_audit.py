@@ -132,7 +132,7 @@ def _stored(adata: AnnData, section: Section, key: str = "") -> Record | None:
 
 
 def _c_prime(source: Source, which: Which, graph: Graph) -> NDArray[np.float64]:
-    return scan(source, len(which), cells=graph.cells, graph=graph.edges).c_prime
+    return scan(source, len(which), cells=graph.cells, graphs=[graph.edges]).c_prime.ravel()
 
 
 def _top_genes(
@@ -141,7 +141,9 @@ def _top_genes(
     """Find each signature's most important gene, and the C′ that is left without it."""
     library = scores.library
     sets, scorer, known = library.sets[which], library.scorer, _stored(adata, _registry.IMPORTANCE)
-    values = known["values"][sets.entries] if known else scorer.importance(expression.blocks, sets)
+    values = (
+        known["values"][sets.entries] if known else scorer.importance(expression.blocks, sets)()
+    )
     importance = np.split(values, np.cumsum(sets.sizes)[:-1])
     top = np.array([one.argmax() for one in importance])
     others = scores.of_other_sets(sets.without(top))

@@ -116,7 +116,7 @@ def autocorr(
         params = {"test": test, "n_null": n_null, "seed": seed}
         _records.write(adata, _registry.TESTED, {}, graph.key)
         if tests is not None:
-            record = tests.on_graph(graph, tests.ranked.c_prime(graph))
+            [record] = tests.on_graphs([graph], tests.ranked.c_prime([graph]))
             _records.write(adata, AUTOCORR.of("signatures"), record | params, graph.key)
             hit = get.autocorr(adata)["hit"]
             if len(hit) > _prepare.MAX_COLUMNS:

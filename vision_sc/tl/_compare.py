@@ -185,9 +185,7 @@ def _pseudobulks(expression: Expression, study: Study, base: float) -> dict[int,
         rows = study.sample, study.codes[:, 0]
         return pseudobulks(expression.blocks, *rows, log_base=base, cells_per_row=study.pool_sizes)
 
-    return _call_cache.once(
-        study, (expression.name, expression.transform, expression.depth), summed
-    )
+    return _call_cache.once(study, expression.identity, summed)
 
 
 def _scores_of(

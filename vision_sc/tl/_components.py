@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 from anndata import AnnData
+from numpy.typing import NDArray
 
 from .._core.stats.basic import co_moments, correlation, correlation_from
 from .._core.stats.scan import by_cells
@@ -14,6 +16,7 @@ from .._store import _editing, _records
 from .._store._fingerprints import Input
 from .._store._registry import COMPONENTS
 from .._types import _variables
+from .._utils import _arrays, _call_cache
 from ..pp._latent import space
 from . import _prepare
 
@@ -59,13 +62,7 @@ def components(
         on, inputs = {"use_rep": use_rep}, [Input("obsm", use_rep)]
         _records.drop(adata, COMPONENTS)
         if _scores.exist(adata):
-            scores, shifted = _prepare.scores(adata)[0], points - points[0]
-            sums = scores.sum(
-                lambda cells, x: co_moments(x, shifted[cells]),
-                np.arange(scores.n_sets),
-                "Components",
-            )
-            r = correlation_from(*sums).astype(np.float32)
+            r = correlation_from(*ask(adata, points)()).astype(np.float32)
             _records.write(adata, COMPONENTS.of("signatures"), {"r": r} | on, inputs=inputs)
         for kind, some in variables.items():
             numeric = [v for v in some if isinstance(v, _variables.Numeric)]
@@ -77,3 +74,15 @@ def components(
                 record = _results.rows_named(numeric) | {"r": r} | on
                 _records.write(adata, COMPONENTS.of(kind), record, inputs=inputs)
     return adata if copy else None
+
+
+def ask(adata: AnnData, points: NDArray[np.floating]) -> Callable[[], Any]:
+    """Ask for the scores' sums with a space, which any pass of this call may then take along."""
+    scores, shifted = _prepare.scores(adata)[0], points - points[0]
+    return _call_cache.once(
+        scores.library,
+        ("components", _arrays.digest(points)),
+        lambda: scores.sum(
+            lambda cells, x: co_moments(x, shifted[cells]), np.arange(scores.n_sets), "Components"
+        ),
+    )

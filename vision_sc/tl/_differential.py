@@ -16,7 +16,7 @@ from .._store import _editing, _records
 from .._store._fingerprints import Input
 from .._store._registry import DIFFERENTIAL
 from .._types._variables import Categorical, Numeric, Skipped, Variable
-from .._utils import _arguments, _memory, _parallel
+from .._utils import _arguments, _memory, _parallel, _progress
 from .._utils._errors import InputError
 from .._utils._settings import logger
 from . import _prepare, _programs, _ranked
@@ -124,6 +124,7 @@ def _signature_tests(
     return [record | {"n_null": n_null, "seed": seed} for record in records]
 
 
+@_progress.step("Groups")
 def _variable_tests(
     variables: Sequence[Variable],
     labels: Sequence[Categorical],

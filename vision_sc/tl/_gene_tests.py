@@ -11,7 +11,8 @@ import pandas as pd
 from anndata import AnnData
 
 from .._core.programs.genes import MIN_CELLS, GeneTests
-from .._core.programs.residuals import SMALLEST_STRATUM, DepthFit, Residuals
+from .._core.programs.pooled_graph import PooledGraph
+from .._core.programs.residuals import SMALLEST_STRATUM, Residuals, graph_for
 from .._core.stats.basic import MAX_FDR, fdr
 from .._inputs import _gene_names, _graphs, _map, _matrix, _programs, _scores
 from .._inputs._graphs import Graph
@@ -78,15 +79,15 @@ def run(
     genes: Genes,
     on: Graph,
     further: Callable[[Residuals, GeneTests], Any] = lambda *_: None,
-) -> tuple[DepthFit, GeneTests, Any]:
+) -> tuple[PooledGraph, GeneTests, Any]:
     """Test the genes, and store the result. Also return what `further` makes of the residuals.
 
     That runs where they lie, so it must not refer to the AnnData.
     """
     expression = genes.expression
     excluded = _gene_names.excluded(expression, genes.exclude)
-    fit = DepthFit.of(expression.blocks, on.weights, on.cells, on.strata)
-    if fit is None:
+    pooled = graph_for(expression.blocks, on.weights, on.cells, on.strata)
+    if pooled is None:
         raise InputError(
             f"Testing genes takes {SMALLEST_STRATUM} cells with neighbours in {on.key!r}, and "
             "there are fewer. Give more cells, or another graph."
@@ -96,20 +97,20 @@ def run(
         tests = GeneTests.of(residuals, ~excluded)
         return tests, further(residuals, tests)
 
-    tests, more = fit.on_residuals(job, expression.blocks)
-    causes = [np.isfinite(tests.pval), excluded, fit.n_cells < MIN_CELLS]
+    tests, more = Residuals.use(job, expression.blocks, pooled)
+    causes = [np.isfinite(tests.pval), excluded, tests.n_cells < MIN_CELLS]
     record = {
         "names": genes.labels,
         "var_names": expression.var_names,
         "c_prime": tests.c_prime.astype(np.float32),
         "zscore": tests.zscore.astype(np.float32),
         "pval": tests.pval,
-        "n_cells": fit.n_cells,
+        "n_cells": tests.n_cells,
         "reason": np.select(causes, [0, 1, 2], 3).astype(np.int8),
         "reasons": _arrays.strings(_REASONS),
-        "n_pools": 0 if fit.graph.is_exact else len(fit.graph.sizes),
+        "n_pools": 0 if pooled.is_exact else len(pooled.sizes),
     }
     _records.write(adata, AUTOCORR.of("genes"), record, on.key)
     n_hits, n_tested = (fdr(tests.pval) < MAX_FDR).sum(), np.isfinite(tests.pval).sum()
     logger.info(f"{n_hits:,} of {n_tested:,} genes have FDR < {MAX_FDR} on {on.key!r}.")
-    return fit, tests, more
+    return pooled, tests, more

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+import numpy as np
 from anndata import AnnData
+from numpy.typing import NDArray
 
 from .._store import _editing, _records, _registry
+from .._utils import _call_cache
 from . import _prepare
 
 
@@ -29,7 +34,15 @@ def importance(adata: AnnData, *, n_jobs: int | None = None, copy: bool = False)
     True
     """
     with _editing.editing(adata, copy=copy, n_jobs=n_jobs) as adata:
-        scores, expression = _prepare.scores(adata)
-        values = scores.library.scorer.importance(expression.blocks, scores.library.sets)
-        _records.write(adata, _registry.IMPORTANCE, {"values": values})
+        _records.write(adata, _registry.IMPORTANCE, {"values": ask(adata)()})
     return adata if copy else None
+
+
+def ask(adata: AnnData) -> Callable[[], NDArray[np.float32]]:
+    """Ask for the sums, which any pass of this call may then take along."""
+    scores, expression = _prepare.scores(adata)
+    return _call_cache.once(
+        scores.library,
+        "importance",
+        lambda: scores.scorer.importance(expression.blocks, scores.sets),
+    )

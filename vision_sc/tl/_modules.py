@@ -71,7 +71,7 @@ def modules(
             drawn = np.zeros(adata.n_obs, bool)
             drawn[np.random.default_rng(rng).permutation(adata.n_obs)[:MAX_CELLS]] = True
             which = scores.library.columns(hits.index)
-            values = np.vstack(scores.sum(lambda cells, x: [x[drawn[cells]]], which, "Modules"))
+            values = np.vstack(scores.sum(lambda cells, x: [x[drawn[cells]]], which, "Modules")())
             leader, r, order = cluster(values, n_modules)
         record = {
             "names": _arrays.strings(hits.index[order]),

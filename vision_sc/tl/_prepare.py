@@ -20,7 +20,7 @@ from .._store._records import Record
 from .._store._registry import GRAPHS, SIGNATURES
 from .._types._signature import Signature
 from .._types._variables import Variable, numeric
-from .._utils import _arrays, _call_cache, _memory, _names
+from .._utils import _arrays, _call_cache, _memory, _names, _progress
 from .._utils._errors import InputError, some, warn
 from .._utils._settings import logger
 from ..pp import _tables
@@ -97,6 +97,7 @@ def _hold(
     _records.write(adata, SIGNATURES, record, inputs=[Input("obsm", _keys.SCORES)])
 
 
+@_progress.step("Strongest scores")
 def copy_to_obs(adata: AnnData, names: Iterable[str]) -> None:
     """Make these signatures, and no others, the ones with an obs column, and held if few are."""
     scores, names = _scores.stored(adata), list(names)
@@ -152,7 +153,9 @@ def _of_user(adata: AnnData, key: str, matrix: str, library_key: _slides.Library
     if library_key is None:
         library_key = _slides_of(adata, _records.find(adata, GRAPHS, key) or {})
     slides = _slides.columns(adata, library_key, matrix)
-    theirs = _graphs.of_user(adata, key, matrix, slides)
+    theirs = _call_cache.once(
+        adata.obsp.get(matrix), (key, *slides), lambda: _graphs.of_user(adata, key, matrix, slides)
+    )
     record = {"kind": "user", "n_cells": adata.n_obs, "n_edges": theirs.weights.nnz}
     if slides or library_key is not None:
         record["library_key"] = _arrays.strings(slides)

@@ -110,7 +110,7 @@ def programs(
             shown = np.flatnonzero(rank < np.clip(_SHOWN // max(len(sizes), 1), 3, _SHOWN_EACH))
             return found, shown, find.local_correlation(residuals, tests, found.genes[shown])
 
-        fit, tests, (found, shown, correlation) = _gene_tests.run(adata, chosen, graph, discover)
+        pooled, tests, (found, shown, correlation) = _gene_tests.run(adata, chosen, graph, discover)
         symbols, sizes = chosen.labels.to_numpy()[found.genes], np.diff(found.bounds)
         names: list[str] = []
         for start, size in zip(found.bounds, sizes, strict=False):
@@ -123,7 +123,7 @@ def programs(
             "symbols": symbols,
             "var_names": chosen.expression.var_names[found.genes],
             "tested": chosen.expression.var_names[np.isfinite(tests.pval)],
-            "tested_share": fit.n_cells[np.isfinite(tests.pval)] / adata.n_obs,
+            "tested_share": tests.n_cells[np.isfinite(tests.pval)] / adata.n_obs,
             "shown": shown,
             "correlation": correlation.ravel(),
             "graph": graph.key,
@@ -133,7 +133,7 @@ def programs(
         }
         record |= _score(adata, record, chosen.expression)
         values = adata.obsm.get(_keys.PROGRAM_SCORES, np.empty((adata.n_obs, 0)))
-        record["c_prime"] = genes.c_prime(fit.graph, values)
+        record["c_prime"] = genes.c_prime(pooled, values)
         of_graph = _fingerprints.inputs_of(_records.find(adata, GRAPHS, graph.key) or {})
         inputs = [p for p in (*of_graph, _SCORES) if not p.in_obs and _fingerprints.of(adata, p)]
         _records.write(adata, PROGRAMS, record, inputs=inputs)

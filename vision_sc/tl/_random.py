@@ -46,11 +46,14 @@ class RandomSignatures:
         """Return the ones that the steps of this call share."""
         return _call_cache.once(adata, ("random", n_null, seed), lambda: cls(adata, n_null, seed))
 
-    def test(self, graph: Graph, c_prime: NDArray[np.float64]) -> Record:
-        """Test the signatures' `c_prime`, and keep the null's quantiles at each grid point."""
+    def tests(self, graphs: Sequence[Graph], c_prime: NDArray[np.float64]) -> list[Record]:
+        """Test graphs × signatures `c_prime`, and keep the null's quantiles at each grid point."""
+        return list(map(self._test, self.design.quantiles(self._ranked.c_prime(graphs)), c_prime))
+
+    def _test(self, null: NDArray[np.floating], c_prime: NDArray[np.float64]) -> Record:
         design = self.design
-        null = design.quantiles(self._ranked.c_prime(graph)[None])[0]
         return {
+            "c_prime": c_prime,
             "pval": design.pvalues(null[None], c_prime[None])[0],
             "zscore": design.zscores(null, c_prime),
             "null": null,
@@ -74,10 +77,8 @@ class RandomSignatures:
 
 def window_scorer(scorer: Scorer, expression: Expression) -> WindowScorer:
     """Return the gene-major copy that scores random sets. The steps of one call share it."""
-    key = "windows", expression.name, expression.transform, expression.depth
-    return _call_cache.once(
-        expression.adata,
-        (*key, scorer.method.name, scorer.max_rank),
+    return expression.once(
+        ("windows", scorer.method.name, scorer.max_rank),
         lambda: WindowScorer.build(scorer, expression.blocks, expression.gene_major),
     )
 

@@ -12,7 +12,7 @@ from .._core.graph.folded import FoldedGraph
 from .._core.stats.groups import Groups
 from .._core.stats.scan import Role, Source, by_cells, scan
 from .._inputs._graphs import Graph
-from .._utils import _arrays, _call_cache
+from .._utils import _call_cache
 from . import _prepare
 
 #: Groups × variables: the sums of the groups' centred ranks, and of the squares of all compared.
@@ -30,32 +30,33 @@ class Ranked:
     expected: Sequence[Groups] = ()
     _sums: dict[str, RankSums] = field(default_factory=dict)
 
-    def c_prime(self, graph: Graph) -> NDArray[np.float64]:
-        """Return each variable's C′."""
-        along = [g for g in self._lacking(self.expected) if ((g.codes >= 0) == graph.cells).all()]
-        edges = graph.folded if self.role == "random signatures" else graph.edges
-        return self._scan(graph.cells, edges, along if graph.strata is None else [])
+    def c_prime(self, graphs: Sequence[Graph]) -> NDArray[np.float64]:
+        """Return graphs × variables C′. The graphs must have the same cells, strata and order."""
+        cells, in_slides = graphs[0].cells, graphs[0].strata is not None
+        along = [g for g in self._lacking(self.expected) if ((g.codes >= 0) == cells).all()]
+        edges = [g.folded if self.role == "random signatures" else g.edges for g in graphs]
+        return self._scan(cells, edges, [] if in_slides else along)
 
     def rank_sums(self, groupings: Sequence[Groups]) -> list[RankSums]:
         """Return the rank sums of each grouping, among the cells that it labels."""
         lacking = self._lacking(groupings)
         for cells, places in by_cells(groups.codes >= 0 for groups in lacking):
-            self._scan(cells, None, [lacking[place] for place in places])
-        return [self._sums[_key(groups)] for groups in groupings]
+            self._scan(cells, [], [lacking[place] for place in places])
+        return [self._sums[groups.digest] for groups in groupings]
 
     def _lacking(self, groupings: Sequence[Groups]) -> list[Groups]:
-        return [groups for groups in groupings if _key(groups) not in self._sums]
+        return [groups for groups in groupings if groups.digest not in self._sums]
 
     def _scan(
         self,
         cells: NDArray[np.bool_],
-        graph: CellGraph | FoldedGraph | None,
+        graphs: Sequence[CellGraph | FoldedGraph],
         groupings: Sequence[Groups],
     ) -> NDArray[np.float64]:
         n, role = self.n_variables, self.role
-        found = scan(self.source, n, cells=cells, graph=graph, groupings=groupings, role=role)
+        found = scan(self.source, n, cells=cells, graphs=graphs, groupings=groupings, role=role)
         for groups, sums, squares in zip(groupings, *found[1:], strict=True):
-            self._sums[_key(groups)] = sums, squares
+            self._sums[groups.digest] = sums, squares
         return found.c_prime
 
 
@@ -69,7 +70,3 @@ def scores(adata: AnnData) -> Ranked:
     found = _prepare.scores(adata)[0]
     ranked = Ranked(found.source(), found.n_sets, expected=expected(adata))
     return _call_cache.once(adata, "ranked scores", lambda: ranked)
-
-
-def _key(groups: Groups) -> str:
-    return _arrays.digest(groups.codes, [groups.reference, groups.n_groups])

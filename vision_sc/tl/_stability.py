@@ -36,8 +36,8 @@ def stability(
 
     For each number, :func:`vision_sc.get.stability` gives the rank correlation of C′ with the
     stored C′ among the stored hits (among all signatures if there are fewer than three hits), and
-    the Jaccard index of the two sets of hits. Each number costs less than one run of
-    :func:`~vision_sc.tl.autocorr`. The stored graph and results stay as they are.
+    the Jaccard index of the two sets of hits. One search and one ranking serve all the
+    numbers. The stored graph and results stay as they are.
 
     Parameters
     ----------
@@ -79,7 +79,7 @@ def stability(
         stored = _results.read(adata, AUTOCORR.of("signatures"), key)  # unless just rescored
         own = _prepare.graph(adata, neighbors_key=key)
         if test != stored["test"]:
-            stored = tests.on_graph(own, stored["c_prime"])
+            [stored] = tests.on_graphs([own], stored["c_prime"][None])
 
         hits = fdr(stored["pval"]) < max_fdr
         compared = hits if hits.sum() >= 3 else np.isfinite(stored["c_prime"])
@@ -90,14 +90,15 @@ def stability(
         # Slides may each have their own number of neighbours, which a given number replaces.
         enough = max(ks, default=0) <= graph["k"] and own.strata is None
         largest = own if enough else _prepare.variant(adata, key, graph, ks[-1])
-        rows = []
-        for k in ks:
-            again = stored
-            if k != graph["k"]:
-                weights = fewer_neighbors(largest.weights, k, np.random.default_rng(seed))
-                variant, c_prime = replace(own, weights=weights), stored["c_prime"].copy()
-                c_prime[needed] = ranked.c_prime(variant)
-                again = tests.on_graph(variant, c_prime)
+        others = [k for k in ks if k != graph["k"]]
+        results, rows = dict.fromkeys(ks, stored), []
+        if others:
+            cut = [fewer_neighbors(largest.weights, k, np.random.default_rng(seed)) for k in others]
+            variants = [replace(own, weights=weights, order=own.edges.order) for weights in cut]
+            c_prime = np.tile(stored["c_prime"], (len(variants), 1))
+            c_prime[:, needed] = ranked.c_prime(variants)
+            results |= zip(others, tests.on_graphs(variants, c_prime), strict=True)
+        for k, again in results.items():
             found = fdr(again["pval"]) < max_fdr
             pair = pd.DataFrame({"stored": stored["c_prime"], "again": again["c_prime"]})[compared]
             jaccard = (

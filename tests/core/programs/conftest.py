@@ -8,7 +8,7 @@ from vision_sc._core.expression import sources
 from vision_sc._core.expression.blocks import Blocks
 from vision_sc._core.graph import neighbors, weights
 from vision_sc._core.programs.genes import GeneTests
-from vision_sc._core.programs.residuals import DepthFit
+from vision_sc._core.programs.residuals import Residuals, graph_for
 from vision_sc._utils import _parallel
 
 
@@ -32,8 +32,8 @@ def tested():
         matrix, (n_cells, n_genes) = sparse.csr_matrix(values, dtype=np.float32), values.shape
         blocks = Blocks(lambda s: sources.read(matrix, s), _parallel.spans(n_cells, block), n_genes)
         cells = np.ones(n_cells, bool) if cells is None else cells
-        fit = DepthFit.of(blocks, graph, cells, strata, n_pools=n_pools)
-        residuals = fit.on_residuals(lambda found: found, blocks)
+        pooled = graph_for(blocks, graph, cells, strata, n_pools=n_pools)
+        residuals = Residuals.use(lambda found: found, blocks, pooled)
         return residuals, GeneTests.of(residuals, np.ones(n_genes, bool))
 
     return run

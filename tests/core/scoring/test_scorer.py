@@ -51,7 +51,7 @@ def test_scores_and_importance_follow_the_formulas(method, size, seed):
     covariance = (x - x.mean(axis=0)).T @ expected / (len(e) - 1)
     owner = np.repeat(np.arange(len(sets)), sets.sizes)
     wanted = w.data * covariance[w.indices, owner]
-    found = scorer.importance(blocks, sets)
+    found = scorer.importance(blocks, sets)()
     np.testing.assert_allclose(found, wanted, atol=2e-4 * max(np.abs(wanted).max(), 1))
 
 

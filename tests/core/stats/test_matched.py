@@ -36,7 +36,8 @@ def run(values, rows, strata=None):
     basis, n_genes = SmoothBasis.of(LINE, np.ones(N, bool), strata), values.shape[1]
     weights = sets_of(rows, n_genes)
     genes = np.ones(n_genes, bool), (values > 0).sum(axis=0)
-    return matched_test(blocks_of(values), basis, weights, *genes, 0)[0]
+    blocks = blocks_of(values)
+    return matched_test(blocks, basis, project(blocks, basis)(), weights, *genes, 0)[0]
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +61,7 @@ UNRELATED, BY_HALF = (np.arange(40, 70), 1), (np.arange(70, 100), 1)
 def test_profiles_follow_the_formula(values):
     cells = np.arange(N) % 50 > 0
     basis = SmoothBasis.of(LINE, cells, HALVES)
-    found, kept = project(blocks_of(values), basis), values[cells]
+    found, kept = project(blocks_of(values), basis)(), values[cells]
     means = np.array([kept[HALVES[cells] == half].mean(axis=0) for half in (0, 1)])
     residuals = kept - means[HALVES[cells]]
     expected = (residuals / residuals.std(axis=0)).T @ basis.values[basis.pool[cells]]

@@ -30,7 +30,7 @@ def test_c_prime_on_any_graph(n, degree, missing, seed):
         [rng.normal(size=n).cumsum(), rng.poisson(2, n), np.arange(n) % 2], np.float32
     )
     cells = rng.random(n) > 0.2 * missing
-    found = scan(rows_of(values), 3, cells=cells, graph=CellGraph.of(w).among(cells)).c_prime
+    found = scan(rows_of(values), 3, cells=cells, graphs=[CellGraph.of(w).among(cells)]).c_prime[0]
     expected = [oracle.c_prime(w, np.where(cells, row, np.nan)) for row in values]
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
@@ -43,7 +43,7 @@ def test_c_prime_beyond_16_bits_and_one_band(role):
     values = np.array([walk, np.exp(walk / 20), walk > 50, rng.normal(size=n)], np.float32)
     graph = CellGraph.of(w.tocsr())
     graph = FoldedGraph.of(graph) if role == "random signatures" else graph
-    found = scan(rows_of(values), 4, cells=np.ones(n, bool), graph=graph, role=role).c_prime
+    found = scan(rows_of(values), 4, cells=np.ones(n, bool), graphs=[graph], role=role).c_prime[0]
     x = stats.rankdata(values.astype(np.float64), axis=1)
     geary = (w.data * (x[:, w.row] - x[:, w.col]) ** 2).sum(axis=1) / (
         2 * n * x.var(axis=1, ddof=1)
@@ -91,7 +91,7 @@ def test_permutation_sd_is_that_of_permutations(share):
         (np.arange(n) < share * n).astype(np.float32),
     )
     shuffled = rng.permuted(np.tile(x, (20_000, 1)), axis=1)
-    null = scan(rows_of(shuffled), len(shuffled), cells=np.ones(n, bool), graph=graph).c_prime
+    null = scan(rows_of(shuffled), len(shuffled), cells=np.ones(n, bool), graphs=[graph]).c_prime[0]
     assert graph.permutation_sd(stats.kurtosis(x, fisher=False)) == pytest.approx(
         null.std(), rel=0.03
     )

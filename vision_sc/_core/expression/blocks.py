@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -49,6 +49,18 @@ class CellBlock(NamedTuple):
         return sums
 
 
+OfBlock = Callable[[slice, CellBlock], Any]
+Then = Callable[[Any], Any]
+
+
+@dataclass
+class _Later:
+    function: OfBlock
+    then: Then
+    done: bool = False
+    value: Any = None
+
+
 @dataclass(frozen=True)
 class Blocks:
     """A cells × genes matrix of log expression that is read a block of cells at a time."""
@@ -56,6 +68,8 @@ class Blocks:
     read: Callable[[slice], CellBlock]
     spans: list[slice]
     n_genes: int
+    #: The sums that the next :meth:`sum` takes along.
+    waiting: list[_Later] = field(default_factory=list, kw_only=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the sizes alone, so that no function takes the matrix along to the workers."""
@@ -84,16 +98,35 @@ class Blocks:
             out[cells] = rows
         return np.asarray(out)
 
-    def sum(
-        self,
-        function: Callable[[slice, CellBlock], Any],
-        label: str,
-        then: Callable[[Any], Any] = lambda found: found,
-    ) -> Any:
+    def sum(self, function: OfBlock, label: str, then: Then = lambda found: found) -> Any:
         """Make one pass, and return `then` of the :mod:`total <.totals>` of what `function` gives.
 
         On a cluster the workers add up, and one of them runs `then`.
         """
+        return self.later(function, label, then)()
+
+    def later(
+        self, function: OfBlock, label: str, then: Then = lambda found: found
+    ) -> Callable[[], Any]:
+        """Return the function that gives :meth:`sum`. All sums that wait by then share one pass."""
+        self.waiting.append(own := _Later(function, then))
+
+        def result() -> Any:
+            if not own.done:
+                together = [own, *(one for one in self.waiting if one is not own)]
+                self.waiting.clear()
+                found = self._add_up(
+                    lambda *block: tuple(one.function(*block) for one in together),
+                    label,
+                    lambda sums: [one.then(x) for one, x in zip(together, sums, strict=True)],
+                )
+                for one, value in zip(together, found, strict=True):
+                    one.value, one.done = value, True
+            return own.value
+
+        return result
+
+    def _add_up(self, function: OfBlock, label: str, then: Then) -> Any:
         return then(total(part for _, part in self.map(function, label)))
 
 

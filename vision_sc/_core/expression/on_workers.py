@@ -12,7 +12,7 @@ from scipy import sparse
 
 from ..._utils import _cluster, _parallel
 from . import sources
-from .blocks import Blocks, CellBlock
+from .blocks import Blocks, CellBlock, OfBlock, Then
 from .reading import Reader
 from .totals import total
 
@@ -46,12 +46,7 @@ class _OnWorkers(Blocks):
             for number, result in _cluster.as_they_finish(tasks, label):
                 yield self.spans[number], result
 
-    def sum(
-        self,
-        function: Callable[[slice, CellBlock], Any],
-        label: str,
-        then: Callable[[Any], Any] = lambda found: found,
-    ) -> Any:
+    def _add_up(self, function: OfBlock, label: str, then: Then) -> Any:
         import dask
         import dask.bag
 
@@ -66,7 +61,7 @@ class _OnWorkers(Blocks):
         with self.reader.explaining():
             return _cluster.compute(last, runs, label)
 
-    def _share(self, function: Callable[[slice, CellBlock], Any]) -> Any:
+    def _share(self, function: OfBlock) -> Any:
         steps = self.reader.steps
 
         def of_chunks(held: Held) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..._utils import _arrays, _parallel
+from ..._utils import _arrays, _parallel, _progress
 from .blocks import ByGene, CellBlock, from_dense
 
 #: A CSC matrix on disk is read this many genes at a time.
@@ -53,6 +53,7 @@ def read(source: Any, span: slice) -> CellBlock:
     return CellBlock(block.indptr.astype(np.int64), indices, data.astype(np.float32, copy=False))
 
 
+@_progress.step("Copying the CSC matrix")
 def _mapped(matrix: Any) -> ByGene:
     """Copy a CSC matrix from its store, which gives only whole genes, to temporary files."""
     lengths = [np.zeros(1, np.int64)]

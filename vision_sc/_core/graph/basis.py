@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ..._utils import _parallel
+from ..._utils import _parallel, _progress
 from ..._utils._jit import kernel, u64
 
 #: The number of pools, if there are as many cells. Each stratum has at least `_FEWEST_POOLS`.
@@ -40,6 +40,7 @@ class SmoothBasis:
     values: NDArray[np.float64]
 
     @classmethod
+    @_progress.step("Smooth functions")
     def of(
         cls,
         weights: sparse.csr_matrix,

@@ -57,11 +57,13 @@ class CellGraph:
         weights: sparse.csr_matrix,
         cells: NDArray[np.bool_] | None = None,
         strata: NDArray[np.integer] | None = None,
+        order: NDArray[np.int64] | None = None,
     ) -> CellGraph:
         """Take a graph in which `cells` take part, by default all."""
         codes = np.zeros(weights.shape[0], np.int32) if strata is None else strata.astype(np.int32)
         codes = codes if cells is None else np.where(cells, codes, np.int32(-1))
-        return cls(weights, graph_order(weights), codes, _degrees(weights, codes))
+        order = graph_order(weights) if order is None else order
+        return cls(weights, order, codes, _degrees(weights, codes))
 
     def among(self, cells: NDArray[np.bool_]) -> CellGraph:
         """Return the graph without the cells that are not among `cells`."""

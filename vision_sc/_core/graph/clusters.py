@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._utils import _progress
 from ..._utils._seeds import seeded_igraph
 from .neighbors import as_graph, nearest
 from .order import bisect
@@ -12,6 +13,7 @@ from .order import bisect
 _NEIGHBOURS = 14
 
 
+@_progress.step("Clusters")
 def leiden(points: NDArray[np.floating], seed: int) -> NDArray[np.intp]:
     """Return the communities of the graph of nearest neighbours, numbered from the largest."""
     import igraph
@@ -29,6 +31,7 @@ def leiden(points: NDArray[np.floating], seed: int) -> NDArray[np.intp]:
     return np.asarray(np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels])
 
 
+@_progress.step("Pools")
 def split(
     points: NDArray[np.floating], parts: NDArray[np.integer], size: int, rng: np.random.Generator
 ) -> NDArray[np.int32]:

@@ -6,9 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ..._utils import _progress
+
 _N_DIMS, _N_STEPS = 30, 6
 
 
+@_progress.step("Diffusion")
 def diffusion_coordinates(weights: sparse.csr_matrix) -> NDArray[np.float32]:
     """Return points that are near where short random walks from two cells end alike.
 

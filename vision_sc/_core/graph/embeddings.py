@@ -7,12 +7,13 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._utils import _parallel
+from ..._utils import _parallel, _progress
 from .neighbors import nearest
 
 _NEIGHBOURS = 14
 
 
+@_progress.step("UMAP")
 def umap(points: NDArray[np.floating], seed: int) -> NDArray[np.float32]:
     """Return a UMAP with scanpy's settings."""
     n = len(points)
@@ -29,6 +30,7 @@ def umap(points: NDArray[np.floating], seed: int) -> NDArray[np.float32]:
         return np.asarray(model.fit_transform(points), np.float32)
 
 
+@_progress.step("t-SNE")
 def tsne(points: NDArray[np.floating], seed: int) -> NDArray[np.float32]:
     """Return a t-SNE with the paper's perplexity of 30."""
     from sklearn.manifold import TSNE

@@ -14,6 +14,8 @@ def fewer_neighbors(
     weights: sparse.csr_matrix, k: int, rng: np.random.Generator
 ) -> sparse.csr_matrix:
     """Keep each cell's `k` nearest in a graph with the paper's weights, and weigh them anew."""
+    if np.diff(weights.indptr).max() <= k:
+        return weights
     indptr = np.concatenate([[0], np.cumsum(np.minimum(np.diff(weights.indptr), k))])
     indices, distances = np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32)
     _keep(

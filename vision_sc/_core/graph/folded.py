@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._utils import _parallel
+from ..._utils import _memory, _parallel
 from ..._utils._instructions import on_stack
 from ..._utils._jit import i64, kernel, u64
 from ..stats.ranks import WIDTH
@@ -56,6 +56,11 @@ class FoldedGraph:
     @classmethod
     def of(cls, graph: CellGraph) -> FoldedGraph:
         """Make the copy."""
+        _memory.require(
+            5 * graph.weights.nnz,
+            "The copy of the graph that test='paper' needs",
+            "Use the default test, or fewer neighbours.",
+        )
         n = len(graph.order)
         position = np.empty(n, np.uint32)
         position[graph.order] = np.arange(n)

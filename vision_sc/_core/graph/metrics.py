@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._utils import _parallel
+from ..._utils import _parallel, _progress
 from . import neighbors
 
 #: Euclidean distance on transformed points gives these, so their neighbours are exact at any size.
@@ -68,6 +68,7 @@ def _from_all_pairs(points: NDArray[np.floating], k: int, seed: int, metric: str
     return np.vstack([near for near, _ in parts]), np.vstack([far for _, far in parts])
 
 
+@_progress.step("Neighbours")
 def _approximate(
     points: NDArray[np.floating], k: int, rng: np.random.Generator, metric: str
 ) -> Found:

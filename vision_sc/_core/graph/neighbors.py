@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..._utils import _cluster, _parallel
+from ..._utils import _cluster, _parallel, _progress
 from ..._utils._jit import kernel, u64
 from ..hashing import row_hashes
 from .leaves import LEAF, Leaves, search
@@ -28,6 +28,7 @@ def default_k(n_cells: int) -> int:
     return max(1, min(math.isqrt(n_cells - 1) + 1, n_cells - 1, MAX_DEFAULT_EDGES // n_cells))
 
 
+@_progress.step("Graph")
 def nearest(
     points: NDArray[np.number], k: int, rng: np.random.Generator
 ) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
@@ -73,8 +74,9 @@ def nearest_within(
     for members, own_k in zip(by_part, ks.tolist(), strict=True):
         if own_k:
             near, far = find(points[members], own_k, rng)
-            places = indptr[members, None] + np.arange(own_k)
-            index[places], distance[places] = members[near], far
+            for rows in _parallel.spans(len(members), 4096):  # `places` outweighs the graph
+                places = indptr[members[rows], None] + np.arange(own_k)
+                index[places], distance[places] = members[near[rows]], far[rows]
     return sparse.csr_matrix((distance, index, indptr), (len(points), len(points)))
 
 

@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ..._utils import _parallel, _progress
+from ..._utils._instructions import prefetch
 from ..._utils._jit import kernel, u64
+from .weights import edges
+
+#: The order of a graph's cells rests on so many neighbours of each.
+_PICKS = 12
 
 
 def bisect(
@@ -33,12 +41,17 @@ def bisect(
     return np.concatenate(leaves), np.cumsum([0, *map(len, leaves)])
 
 
+@_progress.step("Ordering the cells")
 def graph_order(weights: sparse.csr_matrix) -> NDArray[np.int64]:
     """Order the cells of any graph: smooth random coordinates along its edges, then bisect them."""
     rng = np.random.default_rng(0)
     points = rng.standard_normal((weights.shape[0], 16), np.float32)
+    arrays, spans = edges(weights), _parallel.spans(len(points), 16384)
+    near, out = np.empty((len(points), _PICKS), np.uint32), np.empty_like(points)
+    _parallel.each(lambda cells: _pick(*arrays[:2], cells.start, near[cells]), spans)
     for _ in range(5):
-        points = _smooth(weights.indptr.astype(np.int64), weights.indices, points)
+        _parallel.each(partial(_smooth, near, points, out), spans)
+        points, out = out, points
     return bisect(points, 512, rng)[0]
 
 
@@ -69,17 +82,26 @@ def _side(points: NDArray[np.float32], members: NDArray[np.int64]) -> NDArray[np
 
 
 @kernel
+def _pick(
+    indptr: NDArray[np.int64], indices: NDArray[np.integer], first: int, near: NDArray[np.uint32]
+) -> None:
+    """Take some evenly spaced neighbours of each cell from `first` on, or else the cell itself."""
+    for row in range(len(near)):
+        start, n = indptr[first + row], indptr[first + row + 1] - indptr[first + row]
+        for pick in range(_PICKS):
+            near[row, pick] = indices[start + pick * n // _PICKS] if n else first + row
+
+
+@kernel
 def _smooth(
-    indptr: NDArray[np.int64], indices: NDArray[np.integer], points: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """Average each point with about a dozen of its neighbours."""
-    out = np.empty_like(points)
-    for i in range(len(points)):
-        picks = range(indptr[i], indptr[i + 1], max(1, (indptr[i + 1] - indptr[i]) // 12))
-        share = np.float32(1 / (len(picks) + 1))
-        for d in range(u64(points.shape[1])):
+    near: NDArray[np.uint32], points: NDArray[np.float32], out: NDArray[np.float32], cells: slice
+) -> None:
+    """Average each of some points with those `near` it."""
+    share, flat, n_dims = np.float32(1 / (_PICKS + 1)), points.ravel(), u64(points.shape[1])
+    for i in range(cells.start, cells.stop):
+        for d in range(n_dims):
             out[i, d] = share * points[i, d]
-        for edge in picks:
-            for d in range(u64(points.shape[1])):
-                out[i, d] += share * points[u64(indices[edge]), d]
-    return out
+        for pick in range(_PICKS):
+            prefetch(flat, near[min(i + 2, len(near) - 1), pick] * n_dims)
+            for d in range(n_dims):
+                out[i, d] += share * points[near[i, pick], d]

@@ -14,7 +14,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._utils import _parallel
+from ..._utils import _parallel, _progress
 from ..._utils._seeds import seeded_igraph
 from ..stats.basic import fdr
 from .genes import GeneTests
@@ -43,6 +43,7 @@ class Programs:
     weights: NDArray[np.float32]
 
 
+@_progress.step("Programs")
 def find_programs(
     residuals: Residuals,
     tests: GeneTests,

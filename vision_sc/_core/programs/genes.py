@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._utils import _parallel
+from ..._utils import _parallel, _progress
 from ..stats import mantel
 from .pooled_graph import WIDTH, PooledGraph
 from .residuals import Residuals
@@ -29,6 +29,8 @@ class GeneTests:
     c_prime: NDArray[np.float64]
     zscore: NDArray[np.float64]
     pval: NDArray[np.float64]
+    #: The number of cells in which the gene is detected, whether or not it was tested.
+    n_cells: NDArray[np.int64]
 
     @classmethod
     def of(cls, residuals: Residuals, usable: NDArray[np.bool_]) -> GeneTests:
@@ -37,7 +39,7 @@ class GeneTests:
         genes = np.flatnonzero(usable & (residuals.n_cells >= MIN_CELLS) & (residuals.sd > 0))
         out = np.full((3, len(usable)), np.nan)
         if not len(genes) or not graph.total:
-            return cls(*out)
+            return cls(out[0], out[1], out[2], residuals.n_cells)
 
         def products(span: slice) -> NDArray[np.float64]:
             return graph.quadratic(residuals.columns(genes[span]))[: span.stop - span.start]
@@ -47,7 +49,7 @@ class GeneTests:
         excess = np.concatenate(list(sums)) - graph.inner * graph.sizes.sum() - mean
         variance[variance < 1e-9] = 0  # what rounding leaves on a complete graph
         out[:, genes] = excess / graph.total, *mantel.pvalues(excess, variance, third)
-        return cls(*out)
+        return cls(out[0], out[1], out[2], residuals.n_cells)
 
 
 def null_moments(graph: PooledGraph, powers: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -78,6 +80,7 @@ def null_moments(graph: PooledGraph, powers: NDArray[np.float64]) -> NDArray[np.
     return np.asarray(np.sum([-d1 * p2 / (n * (n - 1)), variance, third], axis=1))
 
 
+@_progress.step("C′ of programs")
 def c_prime(graph: PooledGraph, values: NDArray[np.float32]) -> NDArray[np.float64]:
     """Return 1 − Geary's C of each column of cells × columns, centred in each stratum."""
     cells, n = np.flatnonzero(graph.pool >= 0), graph.by_stratum(graph.sizes)

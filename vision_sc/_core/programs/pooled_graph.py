@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..._utils import _parallel
+from ..._utils import _parallel, _progress
 from ..._utils._jit import kernel, u64
 from ..graph.order import graph_order
 from ..graph.weights import edges
@@ -41,6 +41,7 @@ class PooledGraph:
     inner: float
 
     @classmethod
+    @_progress.step("Pooling the graph")
     def of(
         cls, weights: sparse.csr_matrix, strata: NDArray[np.intp], n_pools: int | None, seed: int
     ) -> PooledGraph:

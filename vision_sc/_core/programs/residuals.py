@@ -13,6 +13,7 @@ from scipy import sparse
 
 from ..._utils._jit import kernel, u64
 from ..expression.blocks import Blocks, CellBlock
+from ..expression.survey import survey
 from ..expression.totals import Rows, by_row
 from .pooled_graph import WIDTH, PooledGraph
 
@@ -26,9 +27,40 @@ _MAX_POOLS = 8192
 SMALLEST_STRATUM = 5
 
 
+def graph_for(
+    blocks: Blocks,
+    weights: sparse.csr_matrix,
+    cells: NDArray[np.bool_],
+    strata: NDArray[np.integer] | None = None,
+    *,
+    n_pools: int | None = None,
+) -> PooledGraph | None:
+    """Return the graph to test genes on. Only `cells` take part; `None` if they are too few.
+
+    `strata` codes groups of cells, such as slides, that are fitted and permuted apart.
+    `n_pools` pools the cells even if they are within the limits.
+    """
+    stratum = _numbered(cells, strata)
+    if not (n := int((stratum >= 0).sum())):
+        return None
+
+    def too_much() -> bool:
+        detected = survey(blocks).cells_per_gene
+        return bool(
+            detected.sum() > MAX_ENTRIES or weights.nnz * np.count_nonzero(detected) > MAX_WORK
+        )
+
+    if n_pools is None and (n > MAX_CELLS or too_much()):
+        n_pools = max(1, min(MAX_ENTRIES // blocks.n_genes, _MAX_POOLS, n // 4))
+    return PooledGraph.of(weights, stratum, n_pools, 0)
+
+
 @dataclass(frozen=True)
-class DepthFit:
-    """Each gene's quadratic in depth, in each stratum. Depth is a cell's total log expression."""
+class Residuals:
+    """What a quadratic in depth leaves of each gene in each stratum, scaled to variance 1.
+
+    A cell's depth is its total log expression.
+    """
 
     graph: PooledGraph
     #: The number of cells in which each gene is detected.
@@ -41,35 +73,43 @@ class DepthFit:
     #: Pools × 3 sums of an orthonormal basis of the quadratics, and strata × 3 × genes loadings.
     _basis: NDArray[np.float32]
     _loadings: NDArray[np.float32]
+    #: Pools × genes sums of expression, or else blocks of single cells with their pools.
+    _totals: NDArray[np.float32] | list[tuple[NDArray[np.int32], sparse.csc_matrix]]
 
     @classmethod
-    def of(
+    def use(cls, job: Callable[[Residuals], T], blocks: Blocks, graph: PooledGraph) -> T:
+        """Make one pass, and run `job` where its sums lie: on a cluster, on a worker."""
+        pool, n_genes, is_exact = graph.pool, blocks.n_genes, graph.is_exact
+        stratum, n_strata = np.append(graph.stratum, -1)[pool], int(graph.stratum.max()) + 1
+
+        def of_block(cells: slice, block: CellBlock) -> tuple[Rows, list[Any], Any]:
+            present = np.unique(stratum[cells][stratum[cells] >= 0])
+            place = np.where(stratum[cells] < 0, -1, np.searchsorted(present, stratum[cells]))
+            sums = np.zeros((len(present), n_genes, 9))
+            depth = _add_powers(*block, place, sums)
+            totals = (
+                [(pool[cells], sparse.csr_matrix(block[::-1], (block.n_cells, n_genes)).tocsc())]
+                if is_exact
+                else by_row(block, pool[cells], (len(graph.sizes), n_genes), np.float32)
+            )
+            return Rows(present, sums, n_strata), [depth], totals
+
+        found: T = blocks.sum(of_block, "Genes", lambda sums: job(cls._of(graph, stratum, *sums)))
+        return found
+
+    @classmethod
+    def _of(
         cls,
-        blocks: Blocks,
-        weights: sparse.csr_matrix,
-        cells: NDArray[np.bool_],
-        strata: NDArray[np.integer] | None = None,
-        *,
-        seed: int = 0,
-        n_pools: int | None = None,
-    ) -> DepthFit | None:
-        """Make one pass. Only `cells` take part; returns `None` if they are too few.
-
-        `strata` codes groups of cells, such as slides, that are fitted and permuted apart.
-        `n_pools` pools the cells even if they are within the limits.
-        """
-        stratum = _numbered(cells, strata)
-        if stratum.max() < 0:
-            return None
-        sums, depth = _gene_sums(blocks, stratum)
-        n_cells, n = sums[..., 0].sum(axis=0).astype(np.int64), int((stratum >= 0).sum())
-        work = weights.nnz * np.count_nonzero(n_cells)
-        if n_pools is None and (n > MAX_CELLS or n_cells.sum() > MAX_ENTRIES or work > MAX_WORK):
-            n_pools = max(1, min(MAX_ENTRIES // blocks.n_genes, _MAX_POOLS, n // 4))
-        graph = PooledGraph.of(weights, stratum, n_pools, seed)
-
-        basis, loadings = np.zeros((len(graph.sizes), 3)), np.zeros((len(sums), 3, blocks.n_genes))
-        powers = np.zeros((4, len(sums), blocks.n_genes))
+        graph: PooledGraph,
+        stratum: NDArray[np.intp],
+        sums: NDArray[np.float64],
+        depths: list[NDArray[np.float64]],
+        totals: Any,
+    ) -> Residuals:
+        """Fit depth, given strata × genes × the sums of :func:`_add_powers`."""
+        depth, n_genes, n = np.concatenate(depths), sums.shape[1], graph.sizes.sum()
+        basis, loadings = np.zeros((len(graph.sizes), 3)), np.zeros((len(sums), 3, n_genes))
+        powers = np.zeros((4, len(sums), n_genes))
         for s, own in enumerate(sums):
             members = np.flatnonzero(stratum == s)
             quadratics = depth[members, None] ** np.arange(3)
@@ -82,32 +122,7 @@ class DepthFit:
         sd = np.sqrt(powers[0].sum(axis=0) / n)
         powers /= np.where(sd > 0, sd, 1) ** np.array([2, 3, 4, 6])[:, None, None]
         fit = basis.astype(np.float32), loadings.astype(np.float32)
-        return cls(graph, n_cells, sd, powers, *fit)
-
-    def on_residuals(self, job: Callable[[Residuals], T], blocks: Blocks) -> T:
-        """Make a second pass, and run `job` where its sums lie: on a cluster, on a worker."""
-        pool, shape = self.graph.pool, (len(self.graph.sizes), blocks.n_genes)
-        is_exact = self.graph.is_exact
-
-        def of_block(cells: slice, block: CellBlock) -> Any:
-            if not is_exact:
-                return by_row(block, pool[cells], shape, np.float32)
-            return [
-                (pool[cells], sparse.csr_matrix(block[::-1], (block.n_cells, shape[1])).tocsc())
-            ]
-
-        found: T = blocks.sum(
-            of_block, "Genes", lambda totals: job(Residuals(**vars(self), _totals=totals))
-        )
-        return found
-
-
-@dataclass(frozen=True)
-class Residuals(DepthFit):
-    """What the fit leaves of each gene, scaled to variance 1."""
-
-    #: Pools × genes sums of expression, or else blocks of single cells with their pools.
-    _totals: NDArray[np.float32] | list[tuple[NDArray[np.int32], sparse.csc_matrix]]
+        return cls(graph, sums[..., 0].sum(axis=0).astype(np.int64), sd, powers, *fit, totals)
 
     def columns(self, genes: NDArray[np.intp]) -> NDArray[np.float32]:
         """Return the pools' sums for up to `WIDTH` genes that vary, padded with columns of 0."""
@@ -129,23 +144,6 @@ def _numbered(cells: NDArray[np.bool_], strata: NDArray[np.integer] | None) -> N
     kept = np.bincount(codes) >= SMALLEST_STRATUM
     kept[0] = False
     return np.asarray(np.where(kept, np.cumsum(kept) - 1, -1)[codes], np.intp)
-
-
-def _gene_sums(
-    blocks: Blocks, stratum: NDArray[np.intp]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return strata × genes × the sums of :func:`_add_powers`, and each cell's depth."""
-    n_genes, n_strata = blocks.n_genes, int(stratum.max()) + 1
-
-    def survey(cells: slice, block: CellBlock) -> tuple[Rows, list[Any]]:
-        present = np.unique(stratum[cells][stratum[cells] >= 0])
-        place = np.where(stratum[cells] < 0, -1, np.searchsorted(present, stratum[cells]))
-        sums = np.zeros((len(present), n_genes, 9))
-        depth = _add_powers(*block, place, sums)
-        return Rows(present, sums, n_strata), [depth]
-
-    total, depths = blocks.sum(survey, "Genes and depth")
-    return total, np.concatenate(depths)
 
 
 def _orthonormalising(depth: NDArray[np.float64]) -> NDArray[np.float64]:

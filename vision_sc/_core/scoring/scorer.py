@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -76,10 +76,10 @@ class Scorer:
         matrix.data *= np.where(matrix.data < 0, np.repeat(terms.down, sets.sizes), 1)
         return SetScorer(self, terms, WeightedSums.of(matrix))
 
-    def importance(self, blocks: Blocks, sets: GeneSets) -> NDArray[np.float32]:
-        """Return each member's weight times the covariance of its transformed value with the score.
+    def importance(self, blocks: Blocks, sets: GeneSets) -> Callable[[], NDArray[np.float32]]:
+        """Ask for each member's weight times its transformed value's covariance with the score.
 
-        The members come set by set, as the entries of `sets.matrix` do. It takes one pass.
+        The members come set by set, as the entries of `sets.matrix` do. See :meth:`Blocks.later`.
         """
         of_block, matrix, n = self.for_sets(sets), sets.matrix(self.n_genes), blocks.n_cells
         gene, owner = matrix.indices, np.repeat(np.arange(len(sets)), sets.sizes)
@@ -97,9 +97,12 @@ class Scorer:
             products -= self.offset[gene] * by_set[1, owner] + by_set[2, owner]
             return products, by_gene, by_set[0]
 
-        products, by_gene, by_set = blocks.sum(sums, "Importance")
-        covariance = (products - by_gene[gene] * by_set[owner] / n) / max(1, n - 1)
-        return np.asarray(matrix.data * covariance, np.float32)
+        def weighted_covariance(totals: tuple[NDArray[np.float64], ...]) -> NDArray[np.float32]:
+            products, by_gene, by_set = totals
+            covariance = (products - by_gene[gene] * by_set[owner] / n) / max(1, n - 1)
+            return np.asarray(matrix.data * covariance, np.float32)
+
+        return blocks.later(sums, "Importance", weighted_covariance)
 
     @cached_property
     def offset(self) -> NDArray[np.float64]:

@@ -65,8 +65,11 @@ class ScoreTable:
 
     def sum(
         self, function: Callable[[slice, NDArray[np.float32]], Any], which: Which, label: str
-    ) -> Any:
-        """Return the total of `function(cells, scores)` over runs of cells, in at most one pass."""
+    ) -> Callable[[], Any]:
+        """Ask for the total of `function(cells, scores)` over runs of cells.
+
+        Sets that are not held take one pass, however many they are: see :meth:`Blocks.later`.
+        """
         size = max(16, min(2048, _STRIP // len(which)))
         if self._holds(which):
             places = self._places[which]
@@ -74,7 +77,9 @@ class ScoreTable:
             def of_held(cells: slice) -> Any:
                 return function(cells, self.values[cells].take(places, axis=1))
 
-            return total(_parallel.run(of_held, _parallel.spans(len(self.values), size), label))
+            return lambda: total(
+                _parallel.run(of_held, _parallel.spans(len(self.values), size), label)
+            )
         score = self.scorer.for_sets(self.sets[which])
 
         def of_block(cells: slice, block: CellBlock) -> Any:
@@ -83,7 +88,7 @@ class ScoreTable:
                 for s in _parallel.spans(block.n_cells, size)
             )
 
-        return self.matrix().sum(of_block, label)
+        return self.matrix().later(of_block, label)
 
     def of_other_sets(self, sets: GeneSets) -> "ScoreTable":
         """Return a table of other sets in the same cells, which holds none of them."""

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from ..._utils import _arrays
 from ..._utils._jit import kernel, u64
 from .ranks import WIDTH
 
@@ -24,6 +25,10 @@ class Groups:
 
     def among(self, cells: NDArray[np.bool_]) -> Groups:
         return Groups(np.where(cells, self.codes, np.int32(-1)), self.n_groups, self.reference)
+
+    @cached_property
+    def digest(self) -> str:
+        return _arrays.digest(self.codes, [self.reference, self.n_groups])
 
     @cached_property
     def sizes(self) -> NDArray[np.float64]:

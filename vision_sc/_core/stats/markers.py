@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,26 +22,30 @@ _HELD = 10_000_000
 
 
 def marker_tests(
-    blocks: Blocks,
+    sums_of: Callable[[Sequence[Groups]], Callable[[], Any]],
     genes: Survey,
     groupings: Sequence[Groups],
     weights: sparse.csr_matrix,
     usable: NDArray[np.bool_],
 ) -> Iterator[Matched]:
-    """Yield the groups × sets test of each grouping.
+    """Yield the groups × sets test of each grouping. `sums_of` stands for :func:`group_sums`.
 
     A gene's profile is its mean in the group less its mean in the cells that the group is compared
     with, over its standard deviation in all cells.
     """
     usable = usable & (genes.variance > 0)
     bins, spread = Bins.of(genes.mean, usable), np.sqrt(np.where(usable, genes.variance, np.inf))
-    passes = np.cumsum([groups.n_groups for groups in groupings]) * blocks.n_genes // _HELD
-    for places in np.split(np.arange(len(groupings)), np.flatnonzero(np.diff(passes)) + 1):
-        some = [groupings[place] for place in places.tolist()]
+    for some in batches(groupings, len(usable)):
         bounds = np.cumsum([0, *(groups.n_groups for groups in some)])
-        differences = np.vstack(list(map(_differences, some, _sums(blocks, some))))
+        differences = np.vstack(list(map(_differences, some, sums_of(some)())))
         found = matched_sums(damped(differences / spread, usable), weights, bins)
         yield from map(Matched, np.split(found.zscore, bounds[1:-1]))
+
+
+def batches(groupings: Sequence[Groups], n_genes: int) -> list[list[Groups]]:
+    """Return the groupings that each pass sums."""
+    passes = np.cumsum([groups.n_groups for groups in groupings]) * n_genes // _HELD
+    return [list(compress(groupings, passes == one)) for one in np.unique(passes)]
 
 
 def _differences(groups: Groups, sums: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -48,10 +54,10 @@ def _differences(groups: Groups, sums: NDArray[np.float64]) -> NDArray[np.float6
     return np.asarray(sums / sizes[0] - others / sizes[1])
 
 
-def _sums(blocks: Blocks, groupings: Sequence[Groups]) -> Iterator[NDArray[np.float64]]:
-    """Give each grouping's groups × genes sums, from one pass."""
+def group_sums(blocks: Blocks, groupings: Sequence[Groups]) -> Callable[[], Any]:
+    """Ask for each grouping's groups × genes sums: see :meth:`Blocks.later`."""
 
     def of_block(cells: slice, block: CellBlock) -> tuple[object, ...]:
         return tuple(by_row(block, g.codes[cells], (g.n_groups, blocks.n_genes)) for g in groupings)
 
-    yield from blocks.sum(of_block, "Group means")
+    return blocks.later(of_block, "Group means")

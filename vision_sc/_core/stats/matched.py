@@ -15,7 +15,7 @@ from ..graph.basis import SmoothBasis
 from . import splitting
 from .bins import Bins
 from .guard import guard
-from .profiles import project
+from .profiles import Projected
 from .splitting import DIMENSIONS
 
 #: A set whose first draws give a larger p-value gets no more of them, and no guard.
@@ -88,16 +88,16 @@ class Profiles:
 def matched_test(
     blocks: Blocks,
     basis: SmoothBasis,
+    genes: Projected,
     weights: sparse.csr_matrix,
     usable: NDArray[np.bool_],
     detected: NDArray[np.integer],
     seed: int,
 ) -> tuple[Verdicts, Profiles]:
-    """Test the sets in the rows of `weights` against the `usable` genes, in two passes.
+    """Test the sets in the rows of `weights` against the `usable` genes, in one more pass.
 
     `detected` is the number of cells that express each gene.
     """
-    genes = project(blocks, basis)
     mean = np.bincount(basis.strata, basis.sizes) @ genes.means / basis.sizes.sum()
     bins = Bins.of(mean, usable & (genes.spread > 0))
     out = Verdicts(*np.full((3, weights.shape[0]), np.nan))

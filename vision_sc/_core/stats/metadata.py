@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._utils import _parallel
+from ..._utils import _parallel, _progress
 from ..._utils._jit import kernel, u64
 from ..graph.cell_graph import CellGraph
 from ..graph.weights import edges
@@ -20,6 +20,7 @@ from .scan import by_cells
 _SAMPLED = 256
 
 
+@_progress.step("Meta-data")
 def neighbours_agree(columns: Sequence[NDArray[Any]], graph: CellGraph) -> NDArray[np.float64]:
     """Return each column's z-score and p-value (2 × columns), permuting cells within their strata.
 
@@ -31,7 +32,7 @@ def neighbours_agree(columns: Sequence[NDArray[Any]], graph: CellGraph) -> NDArr
     for cells, places in by_cells(own & graph.cells for own in present):
         if cells.any():
             test, own = _Test(graph.among(cells)), [columns[place] for place in places]
-            out[:, places] = np.transpose(list(_parallel.run(test, own, "Meta-data")))
+            out[:, places] = np.transpose(list(_parallel.run(test, own, "Columns")))
     return out
 
 

@@ -70,7 +70,7 @@ def autocorrelation(
             continue
         ranks = np.zeros((len(places), len(cells)), np.float32)
         ranks[:, cells] = rank_rows(np.array([as_rankable(variables[p][cells]) for p in places]))
-        c_prime[places] = scan(rows_of(ranks), len(ranks), cells=cells, graph=part).c_prime
+        c_prime[places] = scan(rows_of(ranks), len(ranks), cells=cells, graphs=[part]).c_prime[0]
         for place, own in zip(places, ranks[:, cells], strict=True):
             if np.isnan(c_prime[place]) or not n_null:
                 continue
@@ -111,7 +111,9 @@ def within_batches(
     while done < n_null and len(rows):
         n = min(max(_FIRST, 3 * done), n_null - done)
         shuffles = Shuffles(values, np.repeat(rows, n), batches, (seed, done))
-        null = scan(shuffles, n * len(rows), cells=cells, graph=graph, role="permutations").c_prime
+        null = scan(
+            shuffles, n * len(rows), cells=cells, graphs=[graph], role="permutations"
+        ).c_prime[0]
         null, done = null.reshape(len(rows), n), done + n
         total[rows] += null.sum(axis=1)
         higher[rows] += (null >= observed[rows, None] - _TIE).sum(axis=1)
@@ -141,7 +143,7 @@ def _sequential(
     while done < n_null and (open_ := higher < _ENOUGH).any():
         n = min(max(128, done // 128 * 64), n_null - done)
         shuffles = Shuffles(values[None], np.zeros(n, np.intp), members, (seed, done))
-        null = scan(shuffles, n, cells=cells, graph=graph, role="permutations").c_prime
+        null = scan(shuffles, n, cells=cells, graphs=[graph], role="permutations").c_prime[0]
         done += n
         higher[open_] += (null >= observed[open_, None] - _TIE).sum(axis=1)
         drawn[open_] = done

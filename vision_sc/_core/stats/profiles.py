@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,8 +27,11 @@ class Projected(NamedTuple):
     profiles: NDArray[np.float32]
 
 
-def project(blocks: Blocks, basis: SmoothBasis) -> Projected:
-    """Make the pass. Sums are in float64, so that the null's draws do not depend on the blocks."""
+def project(blocks: Blocks, basis: SmoothBasis) -> Callable[[], Projected]:
+    """Ask for the profiles: see :meth:`Blocks.later`.
+
+    Sums are in float64, so that the null's draws do not depend on the blocks.
+    """
     shape = len(basis.strata), blocks.n_genes
 
     def of_block(cells: slice, block: CellBlock) -> tuple[Any, Any]:
@@ -44,8 +48,7 @@ def project(blocks: Blocks, basis: SmoothBasis) -> Projected:
         projection = by_pool.T @ basis.values / np.where(spread > 0, spread, np.inf)[:, None]
         return Projected(means, spread, projection.astype(np.float32))
 
-    found: Projected = blocks.sum(of_block, "Gene profiles", of_pools)
-    return found
+    return blocks.later(of_block, "Gene profiles", of_pools)
 
 
 @kernel

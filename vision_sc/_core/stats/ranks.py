@@ -12,6 +12,8 @@ from ..._utils._jit import kernel, u64
 WIDTH = 64
 #: Up to this many values are ranked by comparing all pairs.
 _FEW = 16
+#: More values than stay in the cache are first spread over only so many buckets.
+_CACHED, _PARTS = 100_000, 2048
 
 
 def rank_rows(values: NDArray[np.float32], *, slack: int = 1) -> NDArray[np.float32]:
@@ -40,6 +42,10 @@ def rank_within(
 
 def as_rankable(values: NDArray[np.floating]) -> NDArray[np.float32]:
     """Return float32 values in the same order, with the same ties, as any finite `values`."""
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32)
+    if (single == values).all():
+        return single
     return np.asarray(np.unique(values, return_inverse=True)[1], np.float32)
 
 
@@ -95,7 +101,7 @@ def _rank_rows(values: NDArray[np.float32], slack: int) -> None:
         out = values[row]
         part, cells, start, size, top = out, everyone, 0, n, 0
         while True:
-            m = min(2 * size, 20 * size // slack)
+            m = min(2 * size if size <= _CACHED else _PARTS, 20 * size // slack)
             if _spread(part, size, m, bucket, first):
                 fullest, offset = np.int32(0), np.float32(start - 0.5) - centre
                 for b in range(u64(m)):

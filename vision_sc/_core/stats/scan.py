@@ -26,7 +26,7 @@ Role = Literal["observed", "permutations", "random signatures"]
 class Scanned(NamedTuple):
     """What a pass found for each variable."""
 
-    #: NaN without a graph.
+    #: Graphs × variables.
     c_prime: NDArray[np.float64]
     #: For each grouping, groups × variables: the sum of the group's centred ranks, and the sum of
     #: squares of those of all the cells compared.
@@ -39,16 +39,16 @@ def scan(
     n_variables: int,
     *,
     cells: NDArray[np.bool_],
-    graph: CellGraph | FoldedGraph | None = None,
+    graphs: Sequence[CellGraph | FoldedGraph] = (),
     groupings: Sequence[Groups] = (),
     role: Role = "observed",
 ) -> Scanned:
-    """Rank the variables among `cells`, and test them on `graph` and by each of `groupings`.
+    """Rank the variables among `cells`, and test them on each of `graphs` and `groupings`.
 
-    Exactly these cells must take part in the graph and in each grouping. Variables of a null are
-    ranked to within 1/200 of the cells, and have no sums of squares. Random signatures go to the
-    workers of a cluster, if there is one.
-    On a graph with strata, ranks are taken within each, and do not serve for `groupings`.
+    Exactly these cells must take part in each graph and grouping, and the graphs must agree in
+    `strata` and `position`. With strata, ranks are taken within each, and serve for no grouping.
+    Variables of a null are ranked to within 1/200 of the cells, and have no sums of squares. Random
+    signatures go to the workers of a cluster, if there is one.
     """
     bounds = np.cumsum([0, *(groups.n_groups for groups in groupings)])
     against_rest = [number for number, groups in enumerate(groupings) if groups.reference < 0]
@@ -57,7 +57,7 @@ def scan(
         row[:] = groupings[number].codes[cells] + bounds[number]
 
     step, spans = (
-        _Step(source, cells, graph, groupings, bounds, codes, role),
+        _Step(source, cells, graphs, groupings, bounds, codes, role),
         _parallel.spans(n_variables, WIDTH),
     )
     label, size = "Ranking" if role == "observed" else role.capitalize(), 8 * WIDTH * len(cells)
@@ -92,7 +92,7 @@ def rows_of(values: NDArray[np.float32]) -> Source:
 class _Step:
     source: Source
     cells: NDArray[np.bool_]
-    graph: CellGraph | FoldedGraph | None
+    graphs: Sequence[CellGraph | FoldedGraph]
     groupings: Sequence[Groups]
     bounds: NDArray[np.int64]
     codes: NDArray[np.int32]
@@ -103,10 +103,10 @@ class _Step:
         n, width, n_cells = self.codes.shape[1], len(values), len(self.cells)
         if n < n_cells:
             values = values.compress(self.cells, axis=1)
-        strata = None if self.graph is None else self.graph.strata[self.cells]
+        strata = self.graphs[0].strata[self.cells] if self.graphs else None
         ranks = rank_within(values, strata, slack=max(1, n // 200) if of_null else 1)
 
-        c_prime, sums = np.full(width, np.nan), np.zeros((self.bounds[-1], WIDTH))
+        c_prime, sums = np.empty((len(self.graphs), width)), np.zeros((self.bounds[-1], WIDTH))
         squares = np.zeros((len(sums), 0 if of_null else width))
         if len(self.codes):
             add_by_group(ranks, self.codes, sums)
@@ -117,8 +117,8 @@ class _Step:
                 rows = slice(first, first + groups.n_groups)
                 sums[rows, :width], pair_squares = groups.against_reference(ranks)
                 squares[rows] = pair_squares[:, : squares.shape[1]]
-        if self.graph is not None:
-            block = pack(ranks, self.graph.position[self.cells], n_cells)
+        if self.graphs:
+            block = pack(ranks, self.graphs[0].position[self.cells], n_cells)
             del values, ranks  # twice the size of the block
-            c_prime = self.graph.c_prime(block)[:width]
+            c_prime[:] = [graph.c_prime(block)[:width] for graph in self.graphs]
         return c_prime, sums[:, :width], squares

@@ -14,7 +14,7 @@ from ... import get
 from ..._core.expression import sources
 from ..._inputs import _obs
 from ..._store import _editing, _export, _keys, _provenance
-from ..._utils import _arguments, _arrays, _call_cache, _names
+from ..._utils import _arguments, _arrays, _call_cache, _names, _parallel, _progress
 from ..._utils._errors import InputError, NotFoundError, StaleError, some
 from ..._utils._files import new_hdf5, whole, write_csv
 from ..._utils._settings import logger
@@ -25,6 +25,9 @@ from ._gene_sets import gene_sets, gene_sets_path
 
 if TYPE_CHECKING:
     from anndata import AnnData
+
+#: A matrix on disk is copied so many cells at a time, and so many scores are read at a time.
+_CELLS, _SCORES = 10_000, 500_000_000
 
 
 def write_cellxgene(
@@ -75,19 +78,34 @@ def write_cellxgene(
         elements = _elements(adata, table, log, programs=programs)
         sets = gene_sets(adata, programs=programs)
     with (
+        _progress.step("Writing the h5ad"),
         whole(target) as scratch,
         ad.settings.override(allow_write_nullable_strings=False),
         new_hdf5(scratch) as file,
     ):
         file.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
         for key, value in elements.items():
-            ad.io.write_elem(file, key, value)
+            _write(file, key, value)
         if adata.raw is not None:
-            file["raw"].attrs["encoding-type"] = "raw"
+            file["raw"].attrs.update({"encoding-type": "raw", "encoding-version": "0.1.0"})
         write_csv(sets, sets_path)
     if log:
         logger.info(f"In the file, {'; '.join(log)}.")
     logger.info(f"Open it with: cellxgene launch {target} --gene-sets-file {sets_path}")
+
+
+def _write(file: Any, path: str, value: Any) -> None:
+    """Write an element. anndata would load a backed sparse matrix whole, so that goes in blocks."""
+    import anndata as ad
+
+    parent, _, key = path.rpartition("/")
+    group = file.require_group(parent or "/")
+    if not isinstance(value, ad.abc.CSRDataset):
+        ad.io.write_elem(group, key, value)
+        return
+    ad.io.write_elem(group, key, value[:_CELLS], dataset_kwargs={"indptr_dtype": np.int64})
+    for cells in _parallel.spans(value.shape[0], _CELLS)[1:]:
+        ad.io.sparse_dataset(group[key]).append(value[cells])
 
 
 def _check_target(adata: AnnData, target: Path, overwrite: bool) -> None:
@@ -150,11 +168,9 @@ def _elements(
         "uns": _mend.uns(uns, obs, log),
     }
     if adata.raw is not None:
-        elements["raw"] = {
-            "X": _csr(adata.raw.X, "raw.X", log),
-            "var": raw_var,
-            "varm": _mend.with_columns(load(adata.raw.varm), "raw.varm", log),
-        }
+        elements["raw/X"] = _csr(adata.raw.X, "raw.X", log)
+        elements["raw/var"] = raw_var
+        elements["raw/varm"] = _mend.with_columns(load(adata.raw.varm), "raw.varm", log)
     return elements
 
 
@@ -197,10 +213,17 @@ def _module_columns(adata: AnnData, taken: Iterable[str]) -> pd.DataFrame:
     except (NotFoundError, StaleError):
         return pd.DataFrame(index=adata.obs_names.astype(object))
     columns: dict[str, Any] = {}
-    for module, members in modules.groupby("module", observed=True):
-        scores = get.scores(adata, list(members.index)).to_numpy()
-        standard = (scores - scores.mean(axis=0)) / scores.std(axis=0).clip(1e-12)
-        standard *= np.sign(members["correlation"].to_numpy())
-        name = _names.free(_keys.column_name(f"module_{module}"), {*taken, *columns})
-        columns[name] = standard.mean(axis=1, dtype=np.float32)
+    named = {}
+    for module, _ in modules.groupby("module", observed=True):
+        named[module] = _names.free(_keys.column_name(f"module_{module}"), {*taken, *columns})
+        columns[named[module]] = np.zeros(adata.n_obs, np.float32)
+    sizes = modules["module"].value_counts()
+    # Many at a time, since scores that are not held take a pass over the matrix.
+    for part in _parallel.spans(len(modules), max(1, _SCORES // adata.n_obs)):
+        for name, scores in get.scores(adata, modules.index[part]).items():
+            module, r = modules.loc[name, ["module", "correlation"]]
+            x = scores.to_numpy(np.float64)
+            columns[named[module]] += (
+                (x - x.mean()) * np.sign(r) / max(x.std(), 1e-12) / sizes[module]
+            )
     return pd.DataFrame(columns, index=adata.obs_names.astype(object))
