@@ -1,7 +1,7 @@
 """Files that a release wrote must open, whole, in every later release.
 
-`data/format1.h5ad` holds simulated cells with every kind of result. `data/format1.json` holds what
-the getters gave when it was written. Neither file ever changes.
+`data/format<N>.h5ad` holds simulated cells with every kind of result. `data/format<N>.json` holds
+what the getters gave when it was written. None of these files ever changes.
 """
 
 import json
@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 import vision_sc as vs
+from vision_sc._store._migrations import FORMAT
 
 DATA = Path(__file__).parents[1] / "data"
 GETTERS = {
@@ -33,6 +34,22 @@ GETTERS = {
     "compare": vs.get.compare,
     "sample_means": lambda a: vs.get.sample_means(a, "PROGRAM_0"),
 }
+#: Format 2's library is larger than the 100 signatures that its table holds.
+GETTERS_2 = GETTERS | {
+    "scores": lambda a: vs.get.scores(a).iloc[:3, ::6],
+    "null": lambda a: pd.DataFrame({"null": vs.get.null(a, "PROGRAM_0", neighbors_key="paper")}),
+    "concordance with slides": lambda a: vs.get.autocorr(a, neighbors_key="tissue"),
+    "the paper's test": lambda a: vs.get.autocorr(a, neighbors_key="paper"),
+    "autocorr of genes": lambda a: vs.get.autocorr(a, "genes", neighbors_key="vision_neighbors"),
+    "autocorr of outside scores": lambda a: vs.get.autocorr(a, "external"),
+    "programs": vs.get.programs,
+    "program_scores": lambda a: vs.get.program_scores(a).head(),
+    "program_summary": vs.get.program_summary,
+    "enrichment": vs.get.enrichment,
+    "differential of programs": lambda a: vs.get.differential(a, "cell_type", "programs"),
+    "compare of programs": lambda a: vs.get.compare(a, kind="programs"),
+}
+FORMATS = {1: GETTERS, 2: GETTERS_2}
 
 
 @pytest.fixture
@@ -40,10 +57,10 @@ def old():
     return ad.read_h5ad(DATA / "format1.h5ad")
 
 
-@pytest.mark.parametrize("name", GETTERS)
-def test_every_result_reads_as_it_did(old, name):
-    expected = json.loads((DATA / "format1.json").read_text(encoding="utf-8"))[name]
-    found = GETTERS[name](old).reset_index()
+@pytest.mark.parametrize(("number", "name"), [(n, name) for n in FORMATS for name in FORMATS[n]])
+def test_every_result_reads_as_it_did(number, name):
+    expected = json.loads((DATA / f"format{number}.json").read_text(encoding="utf-8"))[name]
+    found = FORMATS[number][name](ad.read_h5ad(DATA / f"format{number}.h5ad")).reset_index()
     assert len(found)
     expected = pd.DataFrame(expected).astype(found.dtypes[list(expected)])
     pd.testing.assert_frame_equal(
@@ -51,7 +68,13 @@ def test_every_result_reads_as_it_did(old, name):
     )
 
 
-def test_work_goes_on_from_it(old, tmp_path):
+def test_todays_format_has_a_file():
+    assert ad.read_h5ad(DATA / f"format{FORMAT}.h5ad").uns["vision"]["format"] == FORMAT
+
+
+@pytest.mark.parametrize("number", FORMATS)
+def test_work_goes_on_from_it(number, tmp_path):
+    old = ad.read_h5ad(DATA / f"format{number}.h5ad")
     assert vs.get.results(old)["current"].all()
     vs.report.write(old, tmp_path / "report.html")
     subset = old[:60].copy()
