@@ -13,6 +13,7 @@ import workload
 from threadpoolctl import threadpool_limits
 
 from vision_sc._core.graph import neighbors
+from vision_sc._core.graph.cell_graph import CellGraph
 from vision_sc._core.graph.folded import FoldedGraph
 from vision_sc._core.scoring.scorer import Scorer
 from vision_sc._core.scoring.windows import WindowScorer
@@ -42,7 +43,8 @@ def kernels(adata, library):
     expression = _matrix.choose(adata, layer=None, use_raw=None, transform="auto")
     scorer = Scorer.fit(expression.blocks)
     windows = WindowScorer.build(scorer, expression.blocks)
-    matrix, graph = windows.matrix, FoldedGraph.of(weights)
+    matrix, graph = windows.matrix, CellGraph.of(weights)
+    folded = FoldedGraph.of(graph)
     design = NullDesign.around(_scores.library(adata).sets, 3000)
     sets = design.draw(np.flatnonzero(matrix.cells_per_gene >= n / 1000), rng)
     blocks = _parallel.spans(8 * ranks.WIDTH, ranks.WIDTH)
@@ -65,7 +67,7 @@ def kernels(adata, library):
         "Folding the graph",
         "bytes",
         8 * weights.nnz + 7 * n_pairs,
-        best(lambda: FoldedGraph.of(weights)),
+        best(lambda: FoldedGraph.of(graph)),
     )
     yield (
         "Gene-major copy",
@@ -101,12 +103,12 @@ def kernels(adata, library):
         "Geary's sum of random signatures",
         "multiply-adds",
         n_pairs * n_values / n,
-        best(lambda: [graph.c_prime(block, rounded=True) for block in packed]),
+        best(lambda: [folded.c_prime(block) for block in packed]),
     )
     yield (
         "Exact Geary's sum",
         "multiply-adds",
-        n_pairs * n_values / n,
+        weights.nnz * n_values / n,
         best(lambda: [graph.c_prime(block) for block in packed]),
     )
 

@@ -38,9 +38,12 @@ if __name__ == "__main__":
     )
     workload.add_arguments(parser, 200_000)
     parser.add_argument("--k", type=int, nargs="+", default=[30])
+    parser.add_argument("--cloud", action="store_true", help="30 Gaussian dimensions, no clusters")
     args = parser.parse_args()
     with workload.folder(args.cells, args.data) as folder:
         points = ad.read_h5ad(folder / "cells.h5ad", backed="r").obsm["X_pca"][: args.cells]
+    if args.cloud:
+        points = np.random.default_rng(0).standard_normal(points.shape, np.float32)
     print("| k | Search | Seconds | Ratio | Recall | Change of C′ |\n|---|---|---|---|---|---|")
     for k in args.k:
         first = None
