@@ -22,7 +22,7 @@ from vision_sc._inputs import _matrix
 from vision_sc._utils import _cluster
 from vision_sc.cli import main
 
-pytestmark = pytest.mark.filterwarnings("ignore:Sending large graph", "ignore::ResourceWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
 
 
 @pytest.fixture(scope="module")

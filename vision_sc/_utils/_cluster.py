@@ -6,6 +6,7 @@ import io
 import pickle
 import pkgutil
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
@@ -49,7 +50,11 @@ def share(function: Callable[..., Any]) -> Any:
     It travels as a task and not by `scatter`, so that the scheduler can make it again if the worker
     that holds it dies.
     """
-    return client().submit(_Sent, _pickled(function), pure=False)
+    with warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "Sending large graph"
+        )  # a space or a graph, not the matrix
+        return client().submit(_Sent, _pickled(function), pure=False)
 
 
 def call(function: Callable[[Item], Result], item: Item) -> Result:
