@@ -59,8 +59,8 @@ def test_no_score_is_computed_from_an_edited_matrix(whole_and_partial):
 @pytest.fixture
 def passes(monkeypatch):
     """The labels of the passes over a matrix, as they are made."""
-    labels, make = [], Blocks.map
-    monkeypatch.setattr(Blocks, "map", lambda *a: labels.append(a[2]) or make(*a))
+    labels, make = [], Blocks._run
+    monkeypatch.setattr(Blocks, "_run", lambda *a: labels.append(a[3]) or make(*a))
     return labels
 
 

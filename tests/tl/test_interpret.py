@@ -106,3 +106,10 @@ def test_stability_ranks_once_for_all_numbers(cells, library, monkeypatch, test,
     monkeypatch.setattr(_ranked, "scan", lambda *a, **k: calls.append(k["graphs"]) or scan(*a, **k))
     vs.tl.stability(cells)
     assert list(map(len, calls)) == [4] * n_scans
+
+    together = vs.get.stability(cells)
+    monkeypatch.setattr("vision_sc._utils._memory.available", lambda: 1e5)
+    monkeypatch.setattr("vision_sc._utils._memory.require", lambda *_: None)
+    vs.tl.stability(cells)
+    assert len(calls) > 3 * n_scans
+    pd.testing.assert_frame_equal(vs.get.stability(cells), together)

@@ -74,9 +74,8 @@ _DESCRIBED = {
     "log1p": "logged (log1p)",
     "normalize": "scaled to {depth} and logged (log1p)",
 }
-#: The values in a block. Arrays this small reuse the memory of the last, and stay in the cache.
-#: Dask's tasks cost more, and so are larger.
-_BLOCK = 3e6
+#: The values in a block. The more cells it has, the more of them share a row of a table of sums.
+_BLOCK = 1.5e7
 #: Salts the names of dask arrays, which say nothing of the file behind them in another process.
 _PROCESS = secrets.token_hex()
 
@@ -261,8 +260,7 @@ class Expression:
         )
 
     def _blocks(self, steps: Steps) -> Blocks:
-        spans = self._spans(math.inf if hasattr(self._source, "dask") else _BLOCK)
-        return on_workers.blocks(self._reader(steps), spans, len(self.var))
+        return on_workers.blocks(self._reader(steps), self._spans(_BLOCK), len(self.var))
 
     def _reader(self, steps: Steps) -> Reader:
         return Reader(self._readable, steps, self._bad_value)

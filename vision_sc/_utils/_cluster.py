@@ -114,7 +114,7 @@ class _Sent:
         return len(self._pickled)
 
     def __call__(self, *arguments: Any) -> Any:
-        with _parallel.single_blas:
+        with _parallel.threads(1), _parallel.single_blas, _progress.hidden():
             return self._function(*arguments)
 
     @cached_property

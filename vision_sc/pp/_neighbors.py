@@ -50,8 +50,9 @@ def neighbors(
         By default ⌈√N⌉, lowered where the graph would pass 5 · 10⁸ edges.
     metric
         By default the one that ``sc.pp.neighbors`` used on this space, else ``"euclidean"``. That,
-        ``"cosine"`` and ``"correlation"`` give exact neighbours. Others, such as ``"manhattan"``,
-        are exact up to 20,000 cells, and above that come from pynndescent.
+        ``"cosine"`` and ``"correlation"`` give exact neighbours, or 99.5% of them above 100,000
+        cells in more than 8 dimensions. Others, such as ``"manhattan"``, are exact up to 20,000
+        cells, and above that come from pynndescent.
     library_key
         The obs column of slides. Each gets a graph of its own, with its own default number of
         neighbours, and tests permute within them. On spatial coordinates the default is the column

@@ -78,11 +78,13 @@ def components(
 
 def ask(adata: AnnData, points: NDArray[np.floating]) -> Callable[[], Any]:
     """Ask for the scores' sums with a space, which any pass of this call may then take along."""
-    scores, shifted = _prepare.scores(adata)[0], points - points[0]
+    scores = _prepare.scores(adata)[0]
     return _call_cache.once(
         scores.library,
         ("components", _arrays.digest(points)),
         lambda: scores.sum(
-            lambda cells, x: co_moments(x, shifted[cells]), np.arange(scores.n_sets), "Components"
+            lambda cells, x: co_moments(x, points[cells] - points[0]),
+            np.arange(scores.n_sets),
+            "Components",
         ),
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from .._core.stats.basic import MAX_FDR, fdr
 from .._inputs import _graphs, _results
 from .._store import _editing, _records, _registry
 from .._store._registry import AUTOCORR
-from .._utils import _arguments
+from .._utils import _arguments, _memory
 from .._utils._errors import InputError
 from ..pp._graphs import choose_k
 from . import _prepare
@@ -36,8 +37,8 @@ def stability(
 
     For each number, :func:`vision_sc.get.stability` gives the rank correlation of C′ with the
     stored C′ among the stored hits (among all signatures if there are fewer than three hits), and
-    the Jaccard index of the two sets of hits. One search and one ranking serve all the
-    numbers. The stored graph and results stay as they are.
+    the Jaccard index of the two sets of hits. One search serves all the numbers, and one
+    ranking all whose graphs fit in memory. The stored graph and results stay as they are.
 
     Parameters
     ----------
@@ -90,9 +91,8 @@ def stability(
         # Slides may each have their own number of neighbours, which a given number replaces.
         enough = max(ks, default=0) <= graph["k"] and own.strata is None
         largest = own if enough else _prepare.variant(adata, key, graph, ks[-1])
-        others = [k for k in ks if k != graph["k"]]
         results, rows = dict.fromkeys(ks, stored), []
-        if others:
+        for others in _batches([k for k in ks if k != graph["k"]], adata.n_obs):
             cut = [fewer_neighbors(largest.weights, k, np.random.default_rng(seed)) for k in others]
             variants = [replace(own, weights=weights, order=own.edges.order) for weights in cut]
             c_prime = np.tile(stored["c_prime"], (len(variants), 1))
@@ -110,3 +110,9 @@ def stability(
         record |= {"test": test, "max_fdr": max_fdr, "k": graph["k"]}
         _records.write(adata, _registry.STABILITY, record, key)
     return adata if copy else None
+
+
+def _batches(ks: list[int], n_cells: int) -> list[list[int]]:
+    """Group the numbers so that each group's graphs, folded too, fit half of the free memory."""
+    batch = 13.0 * n_cells * np.cumsum(ks) // (_memory.available() / 2)
+    return [list(compress(ks, batch == one)) for one in np.unique(batch)]

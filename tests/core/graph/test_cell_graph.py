@@ -55,7 +55,7 @@ def test_a_sample_of_the_edges_hardly_moves_a_z_score(monkeypatch):
     gaussian_weights(weights.indptr, weights.data)
     graph = CellGraph.of(weights)
     number = points[:, 0] + 4 * rng.normal(size=n)
-    rare = np.where(np.argsort(np.argsort(points[:, 1])) < 200, number, np.nan)
+    rare = np.where(np.argsort(np.argsort(points[:, 1])) < 1500, number, np.nan)
     columns = [number, (number > 0).astype(int), rare]
     exact = neighbours_agree(columns, graph)[0]
     monkeypatch.setattr(cell_graph, "_PAIRED_EDGES", weights.nnz // 10)

@@ -16,6 +16,9 @@ from .totals import total
 
 T = TypeVar("T")
 
+#: What has a row for each cell is made for so many at a time, in memory that the next can reuse.
+_SHORT = 2048
+
 
 class CellBlock(NamedTuple):
     """Consecutive cells in CSR form, each with its genes in ascending order."""
@@ -87,8 +90,12 @@ class Blocks:
         On a cluster `function` runs on the workers, so it must return all that it finds, and the
         blocks come in any order.
         """
-        found = _parallel.run(lambda span: function(span, self.read(span)), self.spans, label)
-        return zip(self.spans, found, strict=True)
+        spans = [
+            slice(start, min(start + _SHORT, span.stop))
+            for span in self.spans
+            for start in range(span.start, span.stop, _SHORT)
+        ]
+        return zip(spans, self._run(function, spans, label), strict=True)
 
     def stack(self, function: Callable[[CellBlock], NDArray[Any]], label: str) -> NDArray[Any]:
         """Make one pass, in which `function` gives a row for each cell. Return all the rows."""
@@ -115,10 +122,14 @@ class Blocks:
             if not own.done:
                 together = [own, *(one for one in self.waiting if one is not own)]
                 self.waiting.clear()
+                functions, thens = (
+                    [one.function for one in together],
+                    [one.then for one in together],
+                )
                 found = self._add_up(
-                    lambda *block: tuple(one.function(*block) for one in together),
+                    lambda *block: tuple(one(*block) for one in functions),
                     label,
-                    lambda sums: [one.then(x) for one, x in zip(together, sums, strict=True)],
+                    lambda sums: [one(x) for one, x in zip(thens, sums, strict=True)],
                 )
                 for one, value in zip(together, found, strict=True):
                     one.value, one.done = value, True
@@ -127,7 +138,10 @@ class Blocks:
         return result
 
     def _add_up(self, function: OfBlock, label: str, then: Then) -> Any:
-        return then(total(part for _, part in self.map(function, label)))
+        return then(total(self._run(function, self.spans, label)))
+
+    def _run(self, function: OfBlock, spans: list[slice], label: str) -> Iterator[Any]:
+        return _parallel.run(lambda span: function(span, self.read(span)), spans, label)
 
 
 class ByGene(NamedTuple):

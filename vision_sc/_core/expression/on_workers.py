@@ -66,7 +66,8 @@ class _OnWorkers(Blocks):
 
         def of_chunks(held: Held) -> Any:
             cells, start, chunks = held
-            block = sources.read(_joined(chunks), slice(cells.start - start, cells.stop - start))
+            joined = _joined(chunks, cells.start - start, cells.stop - start)
+            block = sources.read(joined, slice(0, joined.shape[0]))
             return function(cells, steps(block, cells))
 
         return _cluster.share(of_chunks)
@@ -84,8 +85,14 @@ def _add_up(function: Callable[[Held], Any], run: list[Held]) -> list[Any]:
     return [total(map(function, run))]
 
 
-def _joined(chunks: list[list[Any]]) -> Any:
-    if not sparse.issparse(chunks[0][0]):
-        return np.block(chunks) if chunks[1:] or chunks[0][1:] else chunks[0][0]
-    rows = [sparse.hstack(row, "csr") if row[1:] else row[0].tocsr() for row in chunks]
-    return sparse.vstack(rows, "csr") if rows[1:] else rows[0]
+def _joined(chunks: list[list[Any]], start: int, stop: int) -> Any:
+    """Put some rows of a grid of chunks together. A chunk may be far larger, so it is cut first."""
+    grid = []
+    for row in chunks:
+        height = row[0].shape[0]
+        whole = start <= 0 and stop >= height
+        grid.append(row if whole else [chunk[max(start, 0) : min(stop, height)] for chunk in row])
+        start, stop = start - height, stop - height
+    if not sparse.issparse(grid[0][0]):
+        return np.block(grid)
+    return sparse.vstack([sparse.hstack(row, "csr") if row[1:] else row[0] for row in grid], "csr")

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._utils import _parallel
 from ..._utils._jit import kernel, u64
 
 if TYPE_CHECKING:
@@ -74,7 +75,10 @@ def _add(so_far: Any, part: Any) -> Any:
         so_far[part.which] += part.values
     elif isinstance(part, _Cells):
         so_far = np.zeros(part.shape, part.dtype) if so_far is None else so_far
-        add_cells(part.block, part.rows, so_far, part.weights)
+        # Each thread takes some of the rows, so every sum keeps the order of its cells.
+        n = min(_parallel.n_threads(), 8)
+        shares = [np.where(part.rows * n // len(so_far) == i, part.rows, -1) for i in range(n)]
+        _parallel.each(lambda rows: add_cells(part.block, rows, so_far, part.weights), shares)
     elif so_far is None:
         so_far = copy(part)
     else:

@@ -18,6 +18,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..._utils import _parallel, _progress
 from ..._utils._jit import kernel, u64
+from .weights import edges
 
 #: The number of pools, if there are as many cells. Each stratum has at least `_FEWEST_POOLS`.
 _POOLS, _FEWEST_POOLS = 768, 16
@@ -106,7 +107,7 @@ def _eigenvectors(
 
 def _sample_edges(weights: sparse.csr_matrix, codes: NDArray[np.int64]) -> sparse.csr_matrix:
     most = max(_EDGES_PER_CELL, _EDGES // len(codes))
-    parts = _thin(weights.indptr.astype(np.int64), weights.indices, weights.data, codes, most)
+    parts = _thin(*edges(weights), codes, most)
     graph = sparse.csr_matrix(parts, weights.shape)
     return (graph + graph.T).tocsr()
 
@@ -119,8 +120,8 @@ def _pools(graph: sparse.csr_matrix, codes: NDArray[np.int64]) -> NDArray[np.int
     seeds = np.concatenate(
         [own[: max(len(own) * _POOLS // len(order), _FEWEST_POOLS)] for own in parts]
     )
-    edges = graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data
-    pool = _grow(*edges[:2], seeds)
+    arrays = edges(graph)
+    pool = _grow(*arrays[:2], seeds)
 
     # Pieces of the graph that hold no seed are small. They are packed into pools of their own.
     if len(left := order[pool[order] < 0]):
@@ -130,7 +131,7 @@ def _pools(graph: sparse.csr_matrix, codes: NDArray[np.int64]) -> NDArray[np.int
         _, first, which = np.unique(piece, return_index=True, return_inverse=True)
         packs = codes[left] * len(left) + first[which] // size
         pool[left] = len(seeds) + np.unique(packs, return_inverse=True)[1]
-    _refine(*edges, pool, order, 3)
+    _refine(*arrays, pool, order, 3)
     return pool
 
 
@@ -192,12 +193,12 @@ def _refine(
         for i in order:
             if sizes[pool[i]] == 1:
                 continue
-            edges = range(u64(indptr[i]), u64(indptr[i + 1]))
-            for e in edges:
+            own = range(u64(indptr[i]), u64(indptr[i + 1]))
+            for e in own:
                 tie[u64(pool[u64(indices[e])])] += data[e]
             sizes[pool[i]] -= 1
             best = 0.0
-            for e in edges:
+            for e in own:
                 other = u64(pool[u64(indices[e])])
                 if tie[other] > best * (sizes[other] + 1):
                     best, pool[i] = tie[other] / (sizes[other] + 1), other

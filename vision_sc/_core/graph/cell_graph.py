@@ -86,7 +86,10 @@ class CellGraph:
         return np.arange(len(self.strata), dtype=np.uint32)
 
     def c_prime(self, block: NDArray[np.int16]) -> NDArray[np.float64]:
-        """Return 1 − Geary's C of each column of a packed block, which is 0 in excluded cells."""
+        """Return 1 − Geary's C of each column of a packed block, which is 0 in excluded cells.
+
+        Here no edge may join two strata.
+        """
         products = _products(*edges(self.weights), self.order, block.ravel())
         return geary.c_prime(products, block, self.degree, self.n)
 
@@ -121,7 +124,8 @@ class CellGraph:
     def pairs(self) -> Pairs:
         """Find the reverse of each edge, or of a sample of them: all would take a second graph."""
         weights = self.weights
-        cells, stands_for = self.sample(_PAIRED_CELLS, -(-weights.nnz // _PAIRED_EDGES))
+        n_edges = int(np.diff(weights.indptr)[self.cells].sum())
+        cells, stands_for = self.sample(_PAIRED_CELLS, -(-n_edges // _PAIRED_EDGES))
         into = weights[:, cells].tocsc()
         row, j, w, s = _with_reverses(*edges(weights), *edges(into), cells, self.strata)
         return Pairs(cells[row], j, s, 2 * w * stands_for[row])

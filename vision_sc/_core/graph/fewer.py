@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._utils._jit import kernel
-from .weights import gaussian_weights
+from .weights import edges, gaussian_weights
 
 
 def fewer_neighbors(
@@ -18,9 +18,7 @@ def fewer_neighbors(
         return weights
     indptr = np.concatenate([[0], np.cumsum(np.minimum(np.diff(weights.indptr), k))])
     indices, distances = np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32)
-    _keep(
-        weights.indptr.astype(np.int64), weights.indices, weights.data, k, rng, indices, distances
-    )
+    _keep(*edges(weights), k, rng, indices, distances)
     gaussian_weights(indptr, distances)
     return sparse.csr_matrix((distances, indices, indptr), weights.shape)
 

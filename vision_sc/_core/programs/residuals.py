@@ -81,6 +81,7 @@ class Residuals:
         """Make one pass, and run `job` where its sums lie: on a cluster, on a worker."""
         pool, n_genes, is_exact = graph.pool, blocks.n_genes, graph.is_exact
         stratum, n_strata = np.append(graph.stratum, -1)[pool], int(graph.stratum.max()) + 1
+        shape = len(graph.sizes), n_genes
 
         def of_block(cells: slice, block: CellBlock) -> tuple[Rows, list[Any], Any]:
             present = np.unique(stratum[cells][stratum[cells] >= 0])
@@ -90,7 +91,7 @@ class Residuals:
             totals = (
                 [(pool[cells], sparse.csr_matrix(block[::-1], (block.n_cells, n_genes)).tocsc())]
                 if is_exact
-                else by_row(block, pool[cells], (len(graph.sizes), n_genes), np.float32)
+                else by_row(block, pool[cells], shape, np.float32)
             )
             return Rows(present, sums, n_strata), [depth], totals
 

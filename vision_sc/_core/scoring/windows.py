@@ -39,7 +39,7 @@ class WindowScorer:
             block, centre[span], scale[span] = scorer.transform(blocks.read(span))
             return block
 
-        return cls(scorer, turn(replace(blocks, read=read)), centre, scale)
+        return cls(scorer, turn(replace(blocks, read=read, waiting=[])), centre, scale)
 
     def for_sets(self, sets: GeneSets) -> Callable[[slice], NDArray[np.float32]]:
         """Return the function that scores some of `sets`, as a sets × cells array."""

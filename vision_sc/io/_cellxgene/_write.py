@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from anndata import AnnData
 
 #: A matrix on disk is copied so many cells at a time, and so many scores are read at a time.
-_CELLS, _SCORES = 10_000, 500_000_000
+_CELLS, _SCORES = 10_000, 250_000_000
 
 
 def write_cellxgene(
