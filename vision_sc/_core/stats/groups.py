@@ -102,7 +102,8 @@ def _against(
     for v in range(len(ranks)):
         tied = np.zeros(n)
         for at in range(n):
-            level[at] = np.int32(ranks[v, order[at]] + (n - 1) / 2)  # distinct ranks stay distinct
+            # Distinct ranks stay distinct. Beyond 2²⁴ cells, rounding can pass either end.
+            level[at] = min(max(np.int32(ranks[v, order[at]] + (n - 1) / 2), 0), n - 1)
         own_ties, count = 0.0, 0.0
         for at in range(bounds[reference], bounds[reference + 1]):
             own_ties += 3 * tied[level[at]] * (tied[level[at]] + 1)
