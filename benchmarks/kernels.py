@@ -44,7 +44,7 @@ def kernels(adata, library):
     scorer = Scorer.fit(expression.blocks)
     windows = WindowScorer.build(scorer, expression.blocks)
     matrix, graph = windows.matrix, CellGraph.of(weights)
-    folded = FoldedGraph.of(graph)
+    folded = FoldedGraph.of(graph, rounded=True)
     design = NullDesign.around(_scores.library(adata).sets, 3000)
     sets = design.draw(np.flatnonzero(matrix.cells_per_gene >= n / 1000), rng)
     blocks = _parallel.spans(8 * ranks.WIDTH, ranks.WIDTH)
@@ -67,7 +67,7 @@ def kernels(adata, library):
         "Folding the graph",
         "bytes",
         8 * weights.nnz + 7 * n_pairs,
-        best(lambda: FoldedGraph.of(graph)),
+        best(lambda: FoldedGraph.of(graph, rounded=True)),
     )
     yield (
         "Gene-major copy",

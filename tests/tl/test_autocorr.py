@@ -163,3 +163,15 @@ def test_proteins_from_another_anndata_are_aligned(analysed):
     pd.testing.assert_frame_equal(vs.get.autocorr(analysed, "proteins"), expected)
     with pytest.raises(vs.InputError, match="100 cells, such as 'cell0'"):
         vs.tl.autocorr(analysed, proteins=other[:500])
+
+
+def test_a_library_that_is_worth_a_copy_of_the_graph_gets_the_same_numbers(
+    cells, library, monkeypatch
+):
+    vs.tl.score(cells, library)
+    vs.tl.autocorr(cells, obs=[])
+    before = vs.get.autocorr(cells)["c_prime"]
+    monkeypatch.setattr("vision_sc.tl._ranked._WORTH_FOLDING", 10)
+    monkeypatch.setattr("vision_sc._core.graph.cell_graph.CellGraph.c_prime", None)
+    vs.tl.autocorr(cells, obs=[])
+    np.testing.assert_allclose(vs.get.autocorr(cells)["c_prime"][before.index], before, atol=1e-6)

@@ -43,7 +43,7 @@ class Graph:
 
     @cached_property
     def folded(self) -> FoldedGraph:
-        return FoldedGraph.of(self.edges)
+        return FoldedGraph.of(self.edges, rounded=True)
 
     @cached_property
     def basis(self) -> SmoothBasis:

@@ -8,13 +8,15 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from .._core.graph.cell_graph import CellGraph
-from .._core.graph.folded import FoldedGraph
+from .._core.graph.folded import BYTES_PER_EDGE, FoldedGraph
 from .._core.stats.groups import Groups
 from .._core.stats.scan import Role, Source, by_cells, scan
 from .._inputs._graphs import Graph
-from .._utils import _call_cache
+from .._utils import _call_cache, _memory
 from . import _prepare
 
+#: For more variables than this, a passing copy of the graph saves more time than it takes.
+_WORTH_FOLDING = 4000
 #: Groups × variables: the sums of the groups' centred ranks, and of the squares of all compared.
 RankSums = tuple[NDArray[np.float64], NDArray[np.float64]]
 
@@ -34,8 +36,7 @@ class Ranked:
         """Return graphs × variables C′. The graphs must have the same cells, strata and order."""
         cells, in_slides = graphs[0].cells, graphs[0].strata is not None
         along = [g for g in self._lacking(self.expected) if ((g.codes >= 0) == cells).all()]
-        edges = [g.folded if self.role == "random signatures" else g.edges for g in graphs]
-        return self._scan(cells, edges, [] if in_slides else along)
+        return self._scan(cells, self._layouts(graphs), [] if in_slides else along)
 
     def rank_sums(self, groupings: Sequence[Groups]) -> list[RankSums]:
         """Return the rank sums of each grouping, among the cells that it labels."""
@@ -43,6 +44,14 @@ class Ranked:
         for cells, places in by_cells(groups.codes >= 0 for groups in lacking):
             self._scan(cells, [], [lacking[place] for place in places])
         return [self._sums[groups.digest] for groups in groupings]
+
+    def _layouts(self, graphs: Sequence[Graph]) -> Sequence[CellGraph | FoldedGraph]:
+        if self.role == "random signatures":
+            return [graph.folded for graph in graphs]
+        size = BYTES_PER_EDGE * sum(graph.weights.nnz for graph in graphs)
+        if self.n_variables > _WORTH_FOLDING and size < _memory.available() / 4:
+            return [FoldedGraph.of(graph.edges, rounded=False) for graph in graphs]
+        return [graph.edges for graph in graphs]
 
     def _lacking(self, groupings: Sequence[Groups]) -> list[Groups]:
         return [groups for groups in groupings if groups.digest not in self._sums]

@@ -42,7 +42,7 @@ def test_c_prime_beyond_16_bits_and_one_band(role):
     walk = rng.normal(size=n).cumsum()
     values = np.array([walk, np.exp(walk / 20), walk > 50, rng.normal(size=n)], np.float32)
     graph = CellGraph.of(w.tocsr())
-    graph = FoldedGraph.of(graph) if role == "random signatures" else graph
+    graph = graph if role == "permutations" else FoldedGraph.of(graph, rounded=role != "observed")
     found = scan(rows_of(values), 4, cells=np.ones(n, bool), graphs=[graph], role=role).c_prime[0]
     x = stats.rankdata(values.astype(np.float64), axis=1)
     geary = (w.data * (x[:, w.row] - x[:, w.col]) ** 2).sum(axis=1) / (
@@ -64,7 +64,9 @@ def test_rounded_weights_move_c_prime_by_far_less_than_chance_does(n, degree, eq
     rare = values > np.quantile(values, 0.99, axis=1, keepdims=True)  # the worst case
     graph = CellGraph.of(w)
     ranks = rank_rows(np.vstack([values, rare]).astype(np.float32))
-    exact, rounded = (g.c_prime(pack(ranks, g.position, n)) for g in (graph, FoldedGraph.of(graph)))
+    exact, rounded = (
+        g.c_prime(pack(ranks, g.position, n)) for g in (graph, FoldedGraph.of(graph, rounded=True))
+    )
     assert 0 < np.abs(rounded - exact)[:32].max() < 1e-4
     np.testing.assert_allclose(rounded, exact, rtol=0.01, atol=0.1 * graph.permutation_sd(1.8))
 

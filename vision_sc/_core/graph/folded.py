@@ -1,6 +1,7 @@
-"""A copy of a graph, laid out for the C′ of the paper's thousands of random signatures.
+"""A copy of a graph, laid out for the C′ of many thousands of variables.
 
-Making it takes as long as the C′ of a thousand variables. Then each takes a third of the time.
+Making it takes about as long as the C′ of a thousand on the graph itself. Then each takes a
+fraction of the time, since it reads every pair once and finds the ranks in the cache.
 """
 
 from __future__ import annotations
@@ -24,6 +25,8 @@ from .weights import edges
 _BAND = 2048
 #: Runs are cut to this many edges for rounding, which leaves about 8 bits for each weight.
 _RUN = 128
+#: About the most that the copy takes.
+BYTES_PER_EDGE = 6
 
 
 class Band(NamedTuple):
@@ -37,14 +40,15 @@ class Band(NamedTuple):
     cell: NDArray[np.uint32]
     bounds: NDArray[np.uint32]
     partners: NDArray[np.uint16]
-    weights: NDArray[np.int16]
+    #: float32, or int16 if they are rounded.
+    weights: NDArray[Any]
     #: What the sum of each run's terms is multiplied by.
     unit: NDArray[np.float32]
 
 
 @dataclass(frozen=True)
 class FoldedGraph:
-    """One triangle of W + Wᵀ with 16-bit weights, and the cells in the graph's `order`."""
+    """One triangle of W + Wᵀ, with the cells in the graph's `order`."""
 
     bands: list[Band]
     #: Each cell's row in a packed block, and the degree of the cell in each row.
@@ -54,10 +58,13 @@ class FoldedGraph:
     n: int
 
     @classmethod
-    def of(cls, graph: CellGraph) -> FoldedGraph:
-        """Make the copy."""
+    def of(cls, graph: CellGraph, *, rounded: bool) -> FoldedGraph:
+        """Make the copy. `rounded` weights have 16 bits, and are summed twice as fast.
+
+        They move C′ by under 10⁻⁴, or by more if most values tie.
+        """
         _memory.require(
-            5 * graph.weights.nnz,
+            BYTES_PER_EDGE * graph.weights.nnz,
             "The copy of the graph that test='paper' needs",
             "Use the default test, or fewer neighbours.",
         )
@@ -69,6 +76,9 @@ class FoldedGraph:
 
         def fold(span: slice) -> Band:
             cell, whole, partners, sums = _fold(*arrays, lowest, span.start, span.stop)
+            if not rounded:
+                ones = np.ones(len(cell), np.float32)
+                return Band(span.start, cell.copy(), whole.copy(), partners, sums.copy(), ones)
             bounds = np.union1d(whole, np.arange(0, len(sums), _RUN, dtype=np.uint32))
             cell = cell[np.searchsorted(whole, bounds[:-1], "right") - 1]
             return Band(span.start, cell, bounds, partners, *_round(bounds, sums))
@@ -77,7 +87,7 @@ class FoldedGraph:
         return cls(bands, position, graph.degree[graph.order], graph.strata, graph.n)
 
     def c_prime(self, block: NDArray[np.int16]) -> NDArray[np.float64]:
-        """Do :meth:`CellGraph.c_prime`, to within 10⁻⁴, or less closely if most values tie."""
+        """Do :meth:`CellGraph.c_prime`."""
         products = np.sum([_products(band, block.ravel()) for band in self.bands], axis=0)
         return geary.c_prime(products, block, self.degree, self.n)
 
@@ -88,7 +98,7 @@ def _products(band: Band, block: NDArray[np.int16]) -> NDArray[np.float64]:
     first, cell, bounds, partners, weights, unit = band
     width, x = u64(WIDTH), block[first * WIDTH :]
     total = np.zeros(WIDTH)
-    near = numba.carray(on_stack(np.int16(0), WIDTH), WIDTH)
+    near = numba.carray(on_stack(weights.dtype.type(0), WIDTH), WIDTH)
     partial = numba.carray(on_stack(np.float32(0), WIDTH), WIDTH)
     for start in range(0, len(cell), 128):  # short float32 sums, gathered in float64
         for v in range(width):
@@ -113,9 +123,11 @@ def _products(band: Band, block: NDArray[np.int16]) -> NDArray[np.float64]:
 
 
 @kernel
-def _add(total: np.int16, weight: np.int16, x: np.int16, sign: int) -> np.int16:
-    """Add ± the high half of weight · x, which takes one instruction."""
-    return np.int16(total + sign * np.int16((np.int32(weight) * np.int32(x)) >> 16))
+def _add(total: Any, weight: Any, x: np.int16, sign: int) -> Any:
+    """Add ± weight · x. Of a 16-bit product the high half is kept, which takes one instruction."""
+    if isinstance(weight, np.int16):
+        return np.int16(total + sign * np.int16((np.int32(weight) * np.int32(x)) >> 16))
+    return total + np.float32(sign) * weight * np.float32(x)
 
 
 @kernel
