@@ -103,7 +103,7 @@ def _against(
         tied = np.zeros(n)
         for at in range(n):
             # Distinct ranks stay distinct. Beyond 2²⁴ cells, rounding can pass either end.
-            level[at] = min(max(np.int32(ranks[v, order[at]] + (n - 1) / 2), 0), n - 1)
+            level[at] = min(max(int(ranks[v, order[at]] + (n - 1) / 2), 0), n - 1)
         own_ties, count = 0.0, 0.0
         for at in range(bounds[reference], bounds[reference + 1]):
             own_ties += 3 * tied[level[at]] * (tied[level[at]] + 1)
