@@ -82,7 +82,7 @@ def cluster(folder, kill=False):
 
 
 def killed(folder):
-    """The same, with one killed in a pass"""
+    """`analyze` on four dask workers, one killed in a pass"""
     return cluster(folder, kill=True)
 
 
