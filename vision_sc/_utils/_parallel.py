@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
+from itertools import accumulate, groupby
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -44,6 +46,12 @@ def threads(n_jobs: int | None) -> Iterator[None]:
 def spans(n: int, size: int) -> list[slice]:
     """Cut `range(n)` into consecutive slices of at most `size`."""
     return [slice(start, min(start + size, n)) for start in range(0, n, size)]
+
+
+def batches(items: Sequence[Item], shares: Iterable[float]) -> list[list[Item]]:
+    """Group consecutive items, so that the `shares` of a group add up to about 1."""
+    numbered = zip(map(int, accumulate(shares)), items, strict=True)
+    return [[item for _, item in group] for _, group in groupby(numbered, itemgetter(0))]
 
 
 def run(

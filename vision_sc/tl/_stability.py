@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from .._core.stats.basic import MAX_FDR, fdr
 from .._inputs import _graphs, _results
 from .._store import _editing, _records, _registry
 from .._store._registry import AUTOCORR
-from .._utils import _arguments, _memory
+from .._utils import _arguments, _memory, _parallel
 from .._utils._errors import InputError
 from ..pp._graphs import choose_k
 from . import _prepare
@@ -114,5 +113,5 @@ def stability(
 
 def _batches(ks: list[int], n_cells: int) -> list[list[int]]:
     """Group the numbers so that each group's graphs, folded too, fit half of the free memory."""
-    batch = 13.0 * n_cells * np.cumsum(ks) // (_memory.available() / 2)
-    return [list(compress(ks, batch == one)) for one in np.unique(batch)]
+    room = _memory.available() / 2
+    return _parallel.batches(ks, (13 * n_cells * k / room for k in ks))

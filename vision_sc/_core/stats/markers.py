@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ..._utils import _parallel
 from ..expression.blocks import Blocks, CellBlock
 from ..expression.survey import Survey
 from ..expression.totals import by_row
@@ -44,8 +44,7 @@ def marker_tests(
 
 def batches(groupings: Sequence[Groups], n_genes: int) -> list[list[Groups]]:
     """Return the groupings that each pass sums."""
-    passes = np.cumsum([groups.n_groups for groups in groupings]) * n_genes // _HELD
-    return [list(compress(groupings, passes == one)) for one in np.unique(passes)]
+    return _parallel.batches(groupings, (one.n_groups * n_genes / _HELD for one in groupings))
 
 
 def _differences(groups: Groups, sums: NDArray[np.float64]) -> NDArray[np.float64]:
