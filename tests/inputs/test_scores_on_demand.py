@@ -70,7 +70,7 @@ def test_the_default_analysis_makes_few_passes_and_no_copy(passes, monkeypatch):
     for n_signatures in 20, 400:
         passes.clear()
         vs.tl.analyze(*vs.datasets.simulate(300, n_genes=800, n_signatures=n_signatures))
-        assert len(passes) == 8  # with one for the depth of counts, and one to size small data
+        assert len(passes) == 7  # with one for the depth of counts
 
 
 def test_only_ranks_take_more_passes_for_more_signatures(

@@ -13,7 +13,7 @@ from .._inputs._graphs import of_user
 from .._store import _editing, _keys, _records
 from .._store._fingerprints import Input
 from .._store._registry import GRAPHS
-from .._utils import _arguments, _memory
+from .._utils import _arguments, _memory, _parallel
 from .._utils._errors import InputError
 from .._utils._settings import logger
 
@@ -95,7 +95,10 @@ def put(
     `kind` names the function of ``vs.pp`` that builds it again, from `params`, `seed` and
     `n_neighbors` as the user gave it. Cells with empty rows are excluded from every test.
     """
-    matrices = {"distances": distances.copy()} if distances.nnz <= MAX_DISTANCES else {}
+    matrices = {}
+    if distances.nnz <= MAX_DISTANCES:
+        copies = _parallel.run(np.copy, [distances.data, distances.indices, distances.indptr])
+        matrices["distances"] = sparse.csr_matrix(tuple(copies), distances.shape)
     gaussian_weights(distances.indptr, distances.data)
     k, params = int(np.diff(distances.indptr).max()), dict(params or {})
     registered = params | {"n_neighbors": k, "method": "vision", "random_state": seed}

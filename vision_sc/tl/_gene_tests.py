@@ -86,7 +86,13 @@ def run(
     """
     expression = genes.expression
     excluded = _gene_names.excluded(expression, genes.exclude)
-    pooled = graph_for(expression.blocks, on.weights, on.cells, on.strata)
+    pooled = graph_for(
+        len(expression.var),
+        lambda: expression.survey.cells_per_gene,
+        on.weights,
+        on.cells,
+        on.strata,
+    )
     if pooled is None:
         raise InputError(
             f"Testing genes takes {SMALLEST_STRATUM} cells with neighbours in {on.key!r}, and "

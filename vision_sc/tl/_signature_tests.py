@@ -80,9 +80,9 @@ class SignatureTests:
 
 def ask_for_profiles(expression: Expression, graph: Graph) -> Callable[[], Projected]:
     """Ask for the genes' profiles, which any pass of this call may then take along."""
-    basis = graph.basis
+    blocks, basis, genes = expression.blocks, graph.basis, expression.survey
     return _call_cache.once(
-        basis, ("profiles", *expression.identity), lambda: project(expression.blocks, basis)
+        basis, ("profiles", *expression.identity), lambda: project(blocks, basis, genes)
     )
 
 

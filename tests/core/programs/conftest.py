@@ -6,6 +6,7 @@ from scipy import sparse
 
 from vision_sc._core.expression import sources
 from vision_sc._core.expression.blocks import Blocks
+from vision_sc._core.expression.survey import survey
 from vision_sc._core.graph import neighbors, weights
 from vision_sc._core.programs.genes import GeneTests
 from vision_sc._core.programs.residuals import Residuals, graph_for
@@ -32,7 +33,8 @@ def tested():
         matrix, (n_cells, n_genes) = sparse.csr_matrix(values, dtype=np.float32), values.shape
         blocks = Blocks(lambda s: sources.read(matrix, s), _parallel.spans(n_cells, block), n_genes)
         cells = np.ones(n_cells, bool) if cells is None else cells
-        pooled = graph_for(blocks, graph, cells, strata, n_pools=n_pools)
+        detected = survey(blocks).cells_per_gene
+        pooled = graph_for(blocks.n_genes, lambda: detected, graph, cells, strata, n_pools=n_pools)
         residuals = Residuals.use(lambda found: found, blocks, pooled)
         return residuals, GeneTests.of(residuals, np.ones(n_genes, bool))
 

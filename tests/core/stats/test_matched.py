@@ -6,6 +6,7 @@ from scipy import sparse
 
 from vision_sc._core.expression import sources
 from vision_sc._core.expression.blocks import Blocks
+from vision_sc._core.expression.survey import survey
 from vision_sc._core.graph.basis import SmoothBasis
 from vision_sc._core.stats.basic import fdr
 from vision_sc._core.stats.bins import Bins
@@ -37,7 +38,8 @@ def run(values, rows, strata=None):
     weights = sets_of(rows, n_genes)
     genes = np.ones(n_genes, bool), (values > 0).sum(axis=0)
     blocks = blocks_of(values)
-    return matched_test(blocks, basis, project(blocks, basis)(), weights, *genes, 0)[0]
+    profiles = project(blocks, basis, survey(blocks))()
+    return matched_test(blocks, basis, profiles, weights, *genes, 0)[0]
 
 
 @pytest.fixture(scope="module")
@@ -61,11 +63,20 @@ UNRELATED, BY_HALF = (np.arange(40, 70), 1), (np.arange(70, 100), 1)
 def test_profiles_follow_the_formula(values):
     cells = np.arange(N) % 50 > 0
     basis = SmoothBasis.of(LINE, cells, HALVES)
-    found, kept = project(blocks_of(values), basis)(), values[cells]
+    blocks = blocks_of(values)
+    found, kept = project(blocks, basis, survey(blocks))(), values[cells]
     means = np.array([kept[HALVES[cells] == half].mean(axis=0) for half in (0, 1)])
     residuals = kept - means[HALVES[cells]]
     expected = (residuals / residuals.std(axis=0)).T @ basis.values[basis.pool[cells]]
     np.testing.assert_allclose(found.profiles, expected, atol=1e-3)
+
+
+def test_a_gene_of_excluded_cells_alone_has_no_profile(values):
+    cells = np.arange(N) % 50 > 0
+    blocks = blocks_of(np.column_stack([values[:, 100] * ~cells + 0.1 * ~cells, values[:, 101]]))
+    found = project(blocks, SmoothBasis.of(LINE, cells), survey(blocks))()
+    assert found.spread[0] == 0 and not found.profiles[0].any()
+    assert found.spread[1] == pytest.approx(values[cells, 101].std())
 
 
 def test_programs_are_found_and_coexpression_alone_is_not(values):

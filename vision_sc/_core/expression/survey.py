@@ -12,11 +12,12 @@ from .blocks import Blocks, CellBlock
 
 
 class Survey(NamedTuple):
-    """Each gene's detection, mean and variance over the cells, and each cell's detection."""
+    """Each gene's detection, mean, variance and Σ x² over the cells, and each cell's detection."""
 
     cells_per_gene: NDArray[np.int64]
     mean: NDArray[np.float64]
     variance: NDArray[np.float64]
+    squares: NDArray[np.float64]
     genes_per_cell: NDArray[np.int64]
 
 
@@ -32,7 +33,7 @@ def survey(blocks: Blocks) -> Survey:
     mean = total / blocks.n_cells
     spread = squares - total * mean
     variance = np.where(spread > 1e-12 * squares, spread, 0) / max(1, blocks.n_cells - 1)
-    return Survey(counts.astype(np.int64), mean, variance, np.concatenate(genes_per_cell))
+    return Survey(counts.astype(np.int64), mean, variance, squares, np.concatenate(genes_per_cell))
 
 
 @kernel

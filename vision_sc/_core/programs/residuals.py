@@ -13,7 +13,6 @@ from scipy import sparse
 
 from ..._utils._jit import kernel, u64
 from ..expression.blocks import Blocks, CellBlock
-from ..expression.survey import survey
 from ..expression.totals import Rows, by_row
 from .pooled_graph import WIDTH, PooledGraph
 
@@ -28,7 +27,8 @@ SMALLEST_STRATUM = 5
 
 
 def graph_for(
-    blocks: Blocks,
+    n_genes: int,
+    detection: Callable[[], NDArray[np.int64]],
     weights: sparse.csr_matrix,
     cells: NDArray[np.bool_],
     strata: NDArray[np.integer] | None = None,
@@ -37,6 +37,7 @@ def graph_for(
 ) -> PooledGraph | None:
     """Return the graph to test genes on. Only `cells` take part; `None` if they are too few.
 
+    `detection` gives each gene's number of cells, and is asked only where that decides.
     `strata` codes groups of cells, such as slides, that are fitted and permuted apart.
     `n_pools` pools the cells even if they are within the limits.
     """
@@ -45,13 +46,13 @@ def graph_for(
         return None
 
     def too_much() -> bool:
-        detected = survey(blocks).cells_per_gene
+        detected = detection()
         return bool(
             detected.sum() > MAX_ENTRIES or weights.nnz * np.count_nonzero(detected) > MAX_WORK
         )
 
     if n_pools is None and (n > MAX_CELLS or too_much()):
-        n_pools = max(1, min(MAX_ENTRIES // blocks.n_genes, _MAX_POOLS, n // 4))
+        n_pools = max(1, min(MAX_ENTRIES // n_genes, _MAX_POOLS, n // 4))
     return PooledGraph.of(weights, stratum, n_pools, 0)
 
 

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from ..._utils._jit import kernel, u64
 from ..expression.blocks import Blocks, CellBlock
+from ..expression.survey import Survey
 from ..expression.totals import by_row
 from ..graph.basis import SmoothBasis
 
@@ -27,7 +28,7 @@ class Projected(NamedTuple):
     profiles: NDArray[np.float32]
 
 
-def project(blocks: Blocks, basis: SmoothBasis) -> Callable[[], Projected]:
+def project(blocks: Blocks, basis: SmoothBasis, genes: Survey) -> Callable[[], Projected]:
     """Ask for the profiles: see :meth:`Blocks.later`.
 
     Sums are in float64, so that the null's draws do not depend on the blocks.
@@ -36,15 +37,15 @@ def project(blocks: Blocks, basis: SmoothBasis) -> Callable[[], Projected]:
 
     def of_block(cells: slice, block: CellBlock) -> tuple[Any, Any]:
         pool = basis.pool[cells]
-        return by_row(block, pool, shape), _squares(*block, pool, shape[1])
+        return by_row(block, pool, shape), _excluded_squares(*block, pool, shape[1])
 
     def of_pools(sums: tuple[Any, Any]) -> Projected:
-        by_pool, squares = sums
+        by_pool, excluded = sums
         members = sparse.csr_matrix((np.ones(shape[0]), (basis.strata, np.arange(shape[0]))))
         totals, sizes = members @ by_pool, members @ basis.sizes
         means = totals / sizes[:, None]
-        left = squares - (totals * means).sum(axis=0)
-        spread = np.sqrt(np.where(left > 1e-9 * squares, left, 0) / sizes.sum())
+        left = genes.squares - excluded - (totals * means).sum(axis=0)
+        spread = np.sqrt(np.where(left > 1e-9 * genes.squares, left, 0) / sizes.sum())
         projection = by_pool.T @ basis.values / np.where(spread > 0, spread, np.inf)[:, None]
         return Projected(means, spread, projection.astype(np.float32))
 
@@ -52,16 +53,16 @@ def project(blocks: Blocks, basis: SmoothBasis) -> Callable[[], Projected]:
 
 
 @kernel
-def _squares(
+def _excluded_squares(
     indptr: NDArray[np.int64],
     genes: NDArray[np.int32],
     values: NDArray[np.float32],
     pool: NDArray[np.int32],
     n_genes: int,
 ) -> NDArray[np.float64]:
-    """Return each gene's Σ x² over the cells that are in a pool."""
+    """Return each gene's Σ x² over the cells that are in no pool."""
     squares = np.zeros(n_genes)
-    for i in np.flatnonzero(pool >= 0):
+    for i in np.flatnonzero(pool < 0):
         for e in range(u64(indptr[i]), u64(indptr[i + 1])):
             squares[np.uint32(genes[e])] += np.float64(values[e]) ** 2
     return squares
