@@ -15,7 +15,7 @@ _NEIGHBOURS = 14
 
 @_progress.step("UMAP")
 def umap(points: NDArray[np.floating], seed: int) -> NDArray[np.float32]:
-    """Return a UMAP with scanpy's settings."""
+    """Return a UMAP with scanpy's neighbours, start and least distance."""
     n = len(points)
     index, distance = nearest(points, min(_NEIGHBOURS, n - 2), np.random.default_rng(seed))
     order = np.argsort(distance, axis=1)
@@ -25,8 +25,10 @@ def umap(points: NDArray[np.floating], seed: int) -> NDArray[np.float32]:
         warnings.simplefilter("ignore")  # about features of UMAP that are not used here
         from umap.umap_ import UMAP
 
-        knn = index, distance
-        model = UMAP(index.shape[1], min_dist=0.5, precomputed_knn=knn, random_state=seed)
+        model = UMAP(index.shape[1], min_dist=0.5, init="spectral", random_state=seed)
+        model.set_params(precomputed_knn=(index, distance), n_jobs=_parallel.n_threads())
+        if "optimizer" in model.get_params():  # from 0.6: several times faster, and on all cores
+            model.set_params(optimizer="adam")
         return np.asarray(model.fit_transform(points), np.float32)
 
 
