@@ -10,8 +10,8 @@ from sklearn.cluster import KMeans
 from sklearn.neighbors import kneighbors_graph
 
 
-def core_job(adata, library, n_null=3000):
-    """Return C′ and the p-value of each signature."""
+def core_job(adata, library, n_null=3000, between=lambda: None):
+    """Return C′ and the p-value of each signature. `between` is called before each of 5 nulls."""
     n_cells, n_genes = adata.shape
     k = int(np.ceil(np.sqrt(n_cells)))
     graph = sparse.csr_matrix(kneighbors_graph(adata.obsm["X_pca"], k, mode="distance", n_jobs=-1))
@@ -52,6 +52,7 @@ def core_job(adata, library, n_null=3000):
     )
     backgrounds, rng = KMeans(5, n_init=10, random_state=0).fit(shapes), np.random.default_rng(0)
     for label, (log_size, balance) in enumerate(backgrounds.cluster_centers_):
+        between()
         size = round(10**log_size)
         draws = (rng.choice(universe, size, replace=False) for _ in range(n_null))
         null = np.sort(c_prime([np.split(genes, [round(size * balance)]) for genes in draws]))

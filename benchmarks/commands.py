@@ -9,6 +9,7 @@ import workload
 
 
 def measure(folder, n_cells):
+    workload.compile_umap()
     with tempfile.TemporaryDirectory() as scratch:
 
         def python(*arguments, **environment):

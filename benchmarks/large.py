@@ -112,6 +112,8 @@ if __name__ == "__main__":
     args = parser.parse_args()
     print("| Job | Seconds | Ratio to the first | Peak GB | Note |\n|---|---|---|---|---|")
     unit = first = None
+    if "bare" in args.jobs:
+        workload.compile_umap()
     with workload.folder(args.cells, args.data) as folder:
         for job in map(JOBS.get, args.jobs):
             beside = args.data and args.data.with_name(str(4 * args.cells))

@@ -11,6 +11,7 @@ import vision_sc as vs
 
 
 def measure(folder, _n_cells):
+    workload.compile_umap()
     for name in SHAPES:
         (seconds, note), peak = workload.alone(analyze, folder, name)
         yield name, seconds, note or f"{peak:.1f} GB"

@@ -73,6 +73,11 @@ def warm_up():
     vs.pp.micropool(adata)
 
 
+def compile_umap():
+    """Fill UMAP's own cache of kernels, in another process. Loading them is left to the job."""
+    alone(_make_map)
+
+
 def seconds(function, *arguments, **options):
     start = time.perf_counter()
     function(*arguments, **options)
@@ -93,6 +98,12 @@ def peak(process="self"):
 
 def _with_peak(function, *arguments):
     return function(*arguments), peak()
+
+
+def _make_map():
+    adata, _ = simulate(15_000, n_genes=1000, n_signatures=20)
+    del adata.obsm["X_umap"]
+    vs.tl.analyze(adata)
 
 
 def _write(n_cells, target):
