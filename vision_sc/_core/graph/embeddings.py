@@ -15,7 +15,7 @@ _NEIGHBOURS = 14
 
 @_progress.step("UMAP")
 def umap(points: NDArray[np.floating], seed: int) -> NDArray[np.float32]:
-    """Return a UMAP with scanpy's neighbours, start and least distance."""
+    """Return a UMAP with scanpy's number of neighbours and least distance."""
     n = len(points)
     index, distance = nearest(points, min(_NEIGHBOURS, n - 2), np.random.default_rng(seed))
     order = np.argsort(distance, axis=1)
@@ -25,11 +25,25 @@ def umap(points: NDArray[np.floating], seed: int) -> NDArray[np.float32]:
         warnings.simplefilter("ignore")  # about features of UMAP that are not used here
         from umap.umap_ import UMAP
 
-        model = UMAP(index.shape[1], min_dist=0.5, init="spectral", random_state=seed)
+        model = UMAP(index.shape[1], min_dist=0.5, init=_start(points, seed), random_state=seed)
         model.set_params(precomputed_knn=(index, distance), n_jobs=_parallel.n_threads())
         if "optimizer" in model.get_params():  # from 0.6: several times faster, and on all cores
             model.set_params(optimizer="adam")
         return np.asarray(model.fit_transform(points), np.float32)
+
+
+def _start(points: NDArray[np.floating], seed: int) -> NDArray[np.float32]:
+    """Place the cells by their ranks on the first two principal components.
+
+    From the components themselves, or from a spectral layout, one remote island can squeeze all
+    other cells into a corner of the map.
+    """
+    from sklearn.decomposition import PCA
+
+    with _parallel.single_blas:
+        components = PCA(min(2, points.shape[1]), random_state=seed).fit_transform(points)
+    ranks = components[:, [0, -1]].argsort(axis=0, kind="stable").argsort(axis=0)
+    return np.asarray(10 * ranks / len(points), np.float32, order="C")
 
 
 @_progress.step("t-SNE")
