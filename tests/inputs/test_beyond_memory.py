@@ -3,6 +3,7 @@
 import gc
 import pickle
 import tempfile
+from types import SimpleNamespace
 
 import anndata as ad
 import dask.array as da
@@ -68,7 +69,8 @@ def test_little_memory_sizes_the_blocks_and_spills(
         return read(source, span)
 
     monkeypatch.setattr(sources, "read", spy)
-    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: files.append(make()) or files[-1])
+    noting = SimpleNamespace(TemporaryFile=lambda: files.append(make()) or files[-1])
+    monkeypatch.setattr("vision_sc._core.expression.tiles.tempfile", noting)
     vs.tl.analyze(cells, library, n_null=500)
     assert_same_results(cells, analysed)
     assert not files
