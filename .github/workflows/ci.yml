@@ -11,10 +11,10 @@ jobs:
   ci:
     runs-on: ubuntu-latest
     # Debian, for its Chromium and Firefox packages; this image adds Node.js.
-    container: node:20-bookworm
+    container: node:26-bookworm
     timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
       - run: git config --global --add safe.directory '*'

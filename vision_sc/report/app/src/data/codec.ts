@@ -34,7 +34,7 @@ export function unpack(text: string): ArrayBuffer {
 /** One reader for each column of a chunk. */
 export function readColumns(buffer: ArrayBuffer, nCells: number): (() => Column)[] {
   const readers = [];
-  for (let at = 0; at < buffer.byteLength; ) {
+  for (let at = 0; at < buffer.byteLength;) {
     const [nKnots] = new Uint32Array(buffer, at, 1);
     const knots = new Uint32Array(buffer, at + 4, nKnots);
     const values = new Float32Array(buffer, at + 4 + 4 * nKnots, nKnots);
