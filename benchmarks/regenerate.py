@@ -1,6 +1,6 @@
 """Run the commands in docs/performance.md, and put each one's table under it.
 
-    python benchmarks/regenerate.py                  # all: about 90 minutes, and 35 GB of disk
+    python benchmarks/regenerate.py                  # all: about 75 minutes, and 35 GB of disk
     python benchmarks/regenerate.py core.py 50000    # those that hold all these words
 
 The cells lie in benchmarks/data, and are simulated where they are missing.
